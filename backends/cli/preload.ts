@@ -12,7 +12,8 @@ export type Mode = 'sealed' | 'acting' | 'sandboxed';
  * - It adds 270 bytes to every tool for a scheduler that ACP does not use.
  * - It scans a whole message again for each piece that arrives, so it is given whole lines.
  * - Sealed: the user's global GEMINI.md would join every system prompt, and opening a session would make all
- *   the others read the system prompt file again.
+ *   the others read the system prompt file again. Each session would also run git in our empty folder, and parse the
+ *   built-in policies, every rule of which ours outranks.
  * - Sandboxed: before it enters the sandbox, the CLI would take all of stdin for a prompt. The script stays outside.
  */
 export function preloadScript(mode: Mode): string {
@@ -67,8 +68,17 @@ const OBSERVE = `
 
 const SEAL = `
   const files = require('node:fs/promises');
-  const { access } = files;
+  const { access, readdir } = files;
   files.access = (path, mode) => access(/\\.md$/i.test(path) ? '' : path, mode);
+  const builtInPolicies = /gemini-cli.bundle.policies$/;
+  files.readdir = async (path, options) => (builtInPolicies.test(path) ? [] : readdir(path, options));
+
+  const children = require('node:child_process');
+  const { spawn } = children;
+  children.spawn = (program, ...rest) => {
+    if (/(?:^|[\\\\/])git(?:\\.exe)?$/i.test(program)) throw new Error('There is no repository here.');
+    return spawn(program, ...rest);
+  };
   require('node:module').syncBuiltinESMExports();
 
   const emitter = require('node:events').prototype;
