@@ -1,38 +1,42 @@
-import type { Content, GenerateContentConfig, GenerateContentResponse } from '@google/genai/web';
+import type { GenerateContentResponse } from '@google/genai/web';
 import type { Attempt } from '../../src/core/request.ts';
+import type { Body } from './body.ts';
 import { readChunks } from './event-stream.ts';
 import { bounded, errorText, type Http } from './http.ts';
-import { modelId } from './models.ts';
+import { modelId } from './model-id.ts';
 import type { ApiOptions } from './options.ts';
 import { blameRequest } from './refusal.ts';
-import { callSdk, type Sdk } from './sdk.ts';
+import type { Rest } from './rest.ts';
 import type { Reply } from './transport.ts';
+
+/** Sends one streaming request, and resolves with the reply whatever its status. */
+export type Post = (model: string, body: Body, signal: AbortSignal) => Promise<Reply>;
 
 export interface Client {
   id: ApiOptions['id'];
-  sdk: Sdk;
+  post: Post;
   http: Http;
 }
 
-/** One upstream request. The SDK builds and signs it; the reply is read here, so that no error in it is lost. */
+/** A key needs no signing, so its questions do not wait for the SDK to load. */
+export function postWithKey(rest: Rest): Post {
+  return (model, body, signal) => {
+    const name = model.startsWith('tunedModels/') ? model : `models/${model}`;
+    return rest.request(rest.url(`${name}:streamGenerateContent?alt=sse`), { method: 'POST', body, signal });
+  };
+}
+
+/** One upstream request. The reply is read here rather than by the SDK, so that no error in it is lost. */
 export async function generate(
-  { id, sdk, http }: Client,
+  { id, post, http }: Client,
   { model, webSearch }: Attempt,
-  contents: Content[],
-  config: GenerateContentConfig,
+  body: Body,
   signal: AbortSignal,
 ): Promise<AsyncIterable<GenerateContentResponse>> {
   const checked = modelId(model);
-  const refuse = (body: string, reply?: Reply) =>
-    blameRequest(http.refusal(body, checked, reply), body, { free: id === 'free', webSearch, contents });
-  let stream!: Reply['body'];
-  const answer = async (reply: Reply) => {
-    if (reply.statusCode !== 200) throw refuse(await errorText(reply), reply);
-    stream = reply.body;
-    return new Response();
-  };
-  await callSdk(http, signal, answer, (httpOptions) =>
-    sdk.generateContentStream({ model: checked, contents, config: { ...config, httpOptions } }),
-  );
-  return readChunks(bounded(stream), refuse);
+  const refuse = (text: string, reply?: Reply) =>
+    blameRequest(http.refusal(text, checked, reply), text, { free: id === 'free', webSearch, contents: body.contents });
+  const reply = await post(checked, body, signal);
+  if (reply.statusCode !== 200) throw refuse(await errorText(reply), reply);
+  return readChunks(bounded(reply.body), refuse);
 }

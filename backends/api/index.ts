@@ -10,7 +10,7 @@ export type { ApiOptions };
 /** Undocumented: https://github.com/googleapis/python-genai/issues/2074 */
 const MAX_STORES = 5;
 
-/** The Gemini API on a key, or on Vertex. The SDK and the HTTP client load on first use. */
+/** The Gemini API on a key, or on Vertex. The driver and its HTTP client load on first use. */
 export function createApiBackend(options: ApiOptions): Backend {
   const account = accountOf(options);
   const probe = probeAccount(account, options);

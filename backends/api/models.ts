@@ -1,18 +1,8 @@
 import { text } from 'node:stream/consumers';
 import type { ModelInfo } from '../../src/core/backend.ts';
-import { Failure } from '../../src/core/failure.ts';
-import { CHOOSE_MODEL, quote } from '../google/classify.ts';
 import { bounded, errorText, type Http } from './http.ts';
 import { callSdk, type Sdk } from './sdk.ts';
 import type { Reply } from './transport.ts';
-
-/** The id without `models/`. It goes into a URL, so it may not change the path or add a query. */
-export function modelId(model: string): string {
-  if (/^[\w@-]+(?:[./][\w@-]+)*$/.test(model)) return model.replace(/^models\//, '');
-  throw new Failure('invalid', `"${quote(model)}" is not a model id.`, {
-    fix: CHOOSE_MODEL,
-  });
-}
 
 /** The models that can generate content. */
 export async function listModels(sdk: Sdk, http: Http, signal: AbortSignal): Promise<ModelInfo[]> {

@@ -7,6 +7,7 @@ import {
 } from '@google/genai/web';
 import { untilAborted } from '../../src/core/abort.ts';
 import type { Account } from './account.ts';
+import type { Post } from './generate.ts';
 import type { Http } from './http.ts';
 import type { ApiOptions } from './options.ts';
 import type { Reply } from './transport.ts';
@@ -57,4 +58,20 @@ export function callSdk<T>(
   return untilAborted(signal, () => call({ fetch })).catch((error) => {
     throw sent ? error : http.signInFault(error);
   });
+}
+
+/** On Vertex the SDK knows the address, signs the request and puts it in that service's dialect. */
+export function postThroughSdk(sdk: Sdk, http: Http): Post {
+  return async (model, { contents, generationConfig, ...rest }, signal) => {
+    const config = { ...generationConfig, ...rest, automaticContinuation: false };
+    let reply!: Reply;
+    const keep = async (received: Reply) => {
+      reply = received;
+      return new Response();
+    };
+    await callSdk(http, signal, keep, (httpOptions) =>
+      sdk.generateContentStream({ model, contents, config: { ...config, httpOptions } }),
+    );
+    return reply;
+  };
 }

@@ -1,6 +1,7 @@
 import http from 'node:http';
 import https from 'node:https';
 import type { Readable } from 'node:stream';
+import { urlToHttpOptions } from 'node:url';
 import { untilAborted } from '../../src/core/abort.ts';
 import { Failure } from '../../src/core/failure.ts';
 
@@ -40,16 +41,18 @@ function direct(): Transport {
   const options = { keepAlive: true, timeout: KEEP_ALIVE_MS };
   const [plain, secure] = [new http.Agent(options), new https.Agent(options)];
   return {
-    send: (url, { body, ...outgoing }) =>
+    send: (url, { method, headers, body, signal }) =>
       new Promise((resolve, reject) => {
+        signal.throwIfAborted();
         const [client, agent] = url.protocol === 'http:' ? [http, plain] : [https, secure];
-        const request = client.request(url, { ...outgoing, agent, timeout: CONNECT_MS }, (response) =>
+        const { hostname, port, path, auth } = urlToHttpOptions(url);
+        const request = client.request({ hostname, port, path, auth, method, headers, agent }, (response) =>
           resolve({ statusCode: response.statusCode ?? 0, headers: response.headers, body: response }),
         );
-        request.on(
-          'timeout',
-          () => request.socket?.connecting && request.destroy(new Error('No answer to connecting')),
-        );
+        if (!request.reusedSocket) limitConnecting(request);
+        const abort = () => request.destroy(signal.reason);
+        signal.addEventListener('abort', abort);
+        request.on('close', () => signal.removeEventListener('abort', abort));
         request.on('error', reject).end(body);
       }),
     async close() {
@@ -57,6 +60,14 @@ function direct(): Transport {
       secure.destroy();
     },
   };
+}
+
+function limitConnecting(request: http.ClientRequest): void {
+  const timer = setTimeout(
+    () => request.socket?.connecting && request.destroy(new Error('No answer to connecting')),
+    CONNECT_MS,
+  );
+  request.on('close', () => clearTimeout(timer));
 }
 
 async function proxied(proxies: { httpProxy: string; httpsProxy: string; noProxy: string }): Promise<Transport> {

@@ -1,12 +1,14 @@
 import type { GenerateContentResponseUsageMetadata } from '@google/genai/web';
 import { NO_USAGE, type Usage } from '../../src/core/events.ts';
 
+const tokens = (count: unknown) => Number(count) || 0;
+
 export function usageOf(counts: GenerateContentResponseUsageMetadata = {}, searches = 0): Usage {
   return {
-    input: (counts.promptTokenCount ?? 0) + (counts.toolUsePromptTokenCount ?? 0),
-    output: counts.candidatesTokenCount ?? 0,
-    cached: counts.cachedContentTokenCount ?? 0,
-    thoughts: counts.thoughtsTokenCount ?? 0,
+    input: tokens(counts.promptTokenCount) + tokens(counts.toolUsePromptTokenCount),
+    output: tokens(counts.candidatesTokenCount),
+    cached: tokens(counts.cachedContentTokenCount),
+    thoughts: tokens(counts.thoughtsTokenCount),
     searches,
   };
 }

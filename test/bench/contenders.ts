@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
-import { functionTools } from '../../backends/api/config.ts';
+import { functionTools } from '../../backends/api/body.ts';
 import { TOOL_DECLARATIONS } from '../../src/workspace/declarations.ts';
 import { KEYS } from '../emulator/index.ts';
 import { GEMINI_BIN } from '../support/gemini-home.ts';

@@ -3,11 +3,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { codeOf, Failure } from '../../../src/core/failure.ts';
 import type { Call, NewBatch } from '../../../src/core/remote.ts';
-import { generationConfig, withSchemaInWords } from '../config.ts';
+import { generationConfig, withSchemaInWords } from '../body.ts';
 import type { PartEncoder } from '../parts.ts';
 import { complete } from '../progress.ts';
+import type { Rest } from '../rest.ts';
 import { uploadFile } from './files.ts';
-import type { Rest } from './rest.ts';
 
 /** The results of an inline batch come back whole with every look at it, so it is kept well under Google's 20 MB. */
 const MAX_INLINE_ITEMS = 100;

@@ -3,9 +3,9 @@ import * as z from 'zod';
 import { Failure } from '../../../src/core/failure.ts';
 import type { BatchResult } from '../../../src/core/remote.ts';
 import { blocked, finishOf } from '../../google/finish.ts';
+import { parse, type Rest } from '../rest.ts';
 import { usageOf } from '../usage.ts';
 import { count, status, text } from './collection.ts';
-import { parse, type Rest } from './rest.ts';
 
 const candidate = z.object({
   content: z.object({ parts: z.array(z.object({ text, thought: z.boolean().optional() })).default([]) }).optional(),

@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { Failure } from '../../../src/core/failure.ts';
 import type { Batch, Batches } from '../../../src/core/remote.ts';
-import { modelId } from '../models.ts';
+import { modelId } from '../model-id.ts';
 import type { PartEncoder } from '../parts.ts';
+import type { Rest } from '../rest.ts';
 import { batchInput } from './batch-input.ts';
 import { downloadEntries, resultOf } from './batch-results.ts';
 import { collection, count, nameIn, once, status, text } from './collection.ts';
-import type { Rest } from './rest.ts';
 
 const path = 'batches';
 const STATES = ['running', 'succeeded', 'failed', 'cancelled', 'expired'] as const;

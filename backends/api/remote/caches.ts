@@ -1,12 +1,12 @@
 import * as z from 'zod';
 import { Failure } from '../../../src/core/failure.ts';
 import type { Cache, Caches } from '../../../src/core/remote.ts';
-import { functionTools } from '../config.ts';
-import { modelId } from '../models.ts';
+import { functionTools } from '../body.ts';
+import { modelId } from '../model-id.ts';
 import type { PartEncoder } from '../parts.ts';
 import { complete } from '../progress.ts';
+import type { Rest } from '../rest.ts';
 import { collection, count, nameIn, once, text } from './collection.ts';
-import type { Rest } from './rest.ts';
 
 const path = 'cachedContents';
 

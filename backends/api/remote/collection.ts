@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Failure } from '../../../src/core/failure.ts';
 import type { Collection } from '../../../src/core/remote.ts';
 import { quote } from '../../google/classify.ts';
-import type { Rest } from './rest.ts';
+import type { Rest } from '../rest.ts';
 
 /** The API writes 64-bit numbers as strings, and leaves out a zero. */
 export const count = z.coerce.number().default(0);

@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { Failure } from '../../../src/core/failure.ts';
 import type { Files, LocalFile, Readiness, RemoteFile } from '../../../src/core/remote.ts';
 import { complete, type Progressing } from '../progress.ts';
+import { parse, type Rest } from '../rest.ts';
 import { collection, count, once, status, text } from './collection.ts';
-import { parse, type Rest } from './rest.ts';
 import { type Destination, upload, waitUntil } from './upload.ts';
 
 const MAX_FILE_BYTES = 2 ** 31;

@@ -1,9 +1,9 @@
 import type { Remote } from '../../../src/core/remote.ts';
 import type { PartEncoder } from '../parts.ts';
+import type { Rest } from '../rest.ts';
 import { createBatches } from './batches.ts';
 import { createCaches } from './caches.ts';
 import { createFiles } from './files.ts';
-import type { Rest } from './rest.ts';
 import { createStores } from './stores.ts';
 
 export function createRemote(rest: Rest, encoder: PartEncoder): Remote {

@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import type { LocalFile, Store, StoreDocument, Stores } from '../../../src/core/remote.ts';
 import { complete, type Progressing } from '../progress.ts';
+import { parse, type Rest } from '../rest.ts';
 import { collection, count, nameIn, once, status, text } from './collection.ts';
 import { MAX_LABEL, readiness, unprocessable } from './files.ts';
-import { parse, type Rest } from './rest.ts';
 import { upload, waitUntil } from './upload.ts';
 
 const path = 'fileSearchStores';

@@ -4,7 +4,7 @@ import { codeOf, Failure } from '../../../src/core/failure.ts';
 import type { LocalFile } from '../../../src/core/remote.ts';
 import { errorText } from '../http.ts';
 import type { Progressing } from '../progress.ts';
-import type { Rest } from './rest.ts';
+import type { Rest } from '../rest.ts';
 
 /** The service takes pieces only in multiples of this. */
 const PIECE_BYTES = 8 * 1024 * 1024;

@@ -1,11 +1,11 @@
 import { text } from 'node:stream/consumers';
 import type { ZodType } from 'zod';
-import { Failure } from '../../../src/core/failure.ts';
-import { isObject, stringAt } from '../../../src/core/json.ts';
-import type { Account } from '../account.ts';
-import { bounded, errorText, type Http } from '../http.ts';
-import type { ApiOptions } from '../options.ts';
-import type { Outgoing, Reply } from '../transport.ts';
+import { Failure } from '../../src/core/failure.ts';
+import { isObject, stringAt } from '../../src/core/json.ts';
+import type { Account } from './account.ts';
+import { bounded, errorText, type Http } from './http.ts';
+import type { ApiOptions } from './options.ts';
+import type { Outgoing, Reply } from './transport.ts';
 
 const DEFAULT_BASE_URL = 'https://generativelanguage.googleapis.com';
 const MAX_REDIRECTS = 3;
@@ -19,41 +19,47 @@ export interface RestCall extends Partial<Pick<Outgoing, 'method' | 'headers'>> 
 }
 
 /**
- * The API's REST resources. The SDK is not used for them: its uploads ignore a signal and report no progress, and
- * it drops a batch's counts and error.
+ * Requests on a key. The SDK is not used for them: its uploads ignore a signal and report no progress, it drops a
+ * batch's counts and error, and it takes longer to load than the rest of a first question.
  */
 export class Rest {
   readonly http: Http;
   readonly #base: string;
   readonly #version: string;
-  readonly #auth: Record<string, string>;
+  readonly #origin: string;
+  readonly #key: string | undefined;
 
   constructor(http: Http, account: Account, { baseUrl, apiVersion }: ApiOptions) {
     this.http = http;
     this.#base = (baseUrl || DEFAULT_BASE_URL).replace(/\/$/, '');
     this.#version = apiVersion;
-    this.#auth = 'key' in account ? { 'x-goog-api-key': account.key } : {};
+    this.#origin = new URL(this.#base).origin;
+    this.#key = 'key' in account ? account.key : undefined;
   }
 
   url(path: string, prefix = ''): URL {
     return new URL(`${this.#base}/${prefix}${this.#version}/${path}`);
   }
 
+  /** The reply, whatever its status. The key goes to the API's own address alone. */
+  request(url: URL, { method = 'GET', headers, body, signal }: RestCall): Promise<Reply> {
+    const sent: Record<string, string> = { 'user-agent': 'gemini-mcp' };
+    if (this.#key && url.origin === this.#origin) sent['x-goog-api-key'] = this.#key;
+    const bytes = body instanceof Uint8Array;
+    if (body && !bytes) sent['content-type'] = 'application/json';
+    return this.http.send(url, {
+      method,
+      headers: Object.assign(sent, headers),
+      body: bytes ? body : JSON.stringify(body),
+      signal,
+    });
+  }
+
   /** A successful reply, whose body the caller must consume. */
   async send(url: URL, call: RestCall, redirects = 0): Promise<Reply> {
-    const { method = 'GET', body, signal, model } = call;
-    const json = body && !(body instanceof Uint8Array);
+    const { method = 'GET', signal, model } = call;
     try {
-      const reply = await this.http.send(url, {
-        method,
-        headers: {
-          ...(url.origin === this.url('').origin && this.#auth),
-          ...(json && { 'content-type': 'application/json' }),
-          ...call.headers,
-        },
-        body: body instanceof Uint8Array ? body : JSON.stringify(body),
-        signal,
-      });
+      const reply = await this.request(url, call);
       if (reply.statusCode < 300) return reply;
       const text = await errorText(reply);
       const { location } = reply.headers;
