@@ -126,19 +126,31 @@ describe('in a home full of add-ons', () => {
   });
 });
 
-// These two have workers of their own, since a request of an abandoned session can still be on its way when a test ends.
-test('fails when a web search does, rather than answer from memory', async () => {
+// These have workers of their own, since a request of an abandoned session can still be on its way when a test ends.
+test.each([
+  ['perDay', 'daily_quota'],
+  ['highDemand', 'overloaded'],
+])('fails when a web search meets %s, rather than answer from memory or retry', async (error, kind) => {
   google.next({ calls: [{ name: 'google_web_search', args: { query: 'a' } }] });
   // Every search, since the CLI tries a failed one again on another model.
-  google.script(({ body }) => (body.tools?.some((tool) => tool.googleSearch) ? errors.perDay() : undefined));
+  google.script(({ body }) => (body.tools?.some((tool) => tool.googleSearch) ? errors[error]() : undefined));
   const { failure } = await collect(start().backend, attempt('hi', { webSearch: true }));
-  expect(failure?.kind, google.requests.map(({ model }) => model).join()).toBe('daily_quota');
+  expect(failure?.kind, google.requests.map(({ model }) => model).join()).toBe(kind);
+  expect(google.requests.length).toBeLessThan(4);
 });
 
 test('gives up on a model that only ever calls tools that do not exist', async () => {
   google.script(() => ({ calls: [{ name: 'missing' }] }));
   expect((await collect(start().backend, attempt('hi'))).failure.kind).toBe('empty');
   expect(google.requests.length).toBeLessThan(30);
+});
+
+test('opens its sessions without running git', async () => {
+  const ran = join(scratch(), 'ran');
+  const PATH = scratch({ git: `#!/bin/sh\necho > ${ran}\n` });
+  chmodSync(join(PATH, 'git'), 0o755);
+  expect((await collect(start({ env: { PATH } }).backend, attempt('hi'))).text).toBe('echo: hi');
+  expect(existsSync(ran)).toBe(false);
 });
 
 test('answers on a key, and keeps the key out of errors', async () => {
