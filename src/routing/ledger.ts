@@ -46,7 +46,7 @@ export class Ledger {
     const { input, output, cached, thoughts, searches } = usage;
     const key = [dayOf(now), route.backend, route.model];
     const amounts = [requests, failures, failovers, input, output, cached, thoughts, searches];
-    this.#store.write((db) => db.run(ADD, ...key, ...amounts, cost, route.budgeted ? cost : 0));
+    this.#store.stage((db) => db.run(ADD, ...key, ...amounts, cost, route.budgeted ? cost : 0));
   }
 
   /** Rows of the last `days` days, today included, oldest first. */

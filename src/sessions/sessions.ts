@@ -143,19 +143,19 @@ export class Sessions {
     const now = Date.now();
     const [prompt, answer] = [this.#redact(turn.prompt), this.#redact(turn.answer)];
     const attachments = this.#redact(encodeParts(turn.attachments));
+    const listed = JSON.stringify(folders);
+    const visited = JSON.stringify(Object.fromEntries(folders.map((folder) => [folder, 1])));
     const add = (db: Connection) => {
-      if (!session) db.run("INSERT INTO sessions VALUES (?, ?, '[]', '{}', 0, ?)", id, oneLine(prompt, 80), now);
-      db.run(
-        `UPDATE sessions SET turns = turns + 1, folders = ?1, updated = ?2,
-         visited = json_patch(visited, (SELECT json_group_object(value, 1) FROM json_each(?1))) WHERE id = ?3`,
-        ...[JSON.stringify(folders), now, id],
-      );
-      db.run(
-        'INSERT INTO turns SELECT id, turns, ?, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ?',
-        ...[task, now, turn.backend, turn.model, prompt, answer, attachments, id],
-      );
+      if (session) {
+        const sql = `UPDATE sessions SET turns = turns + 1, folders = ?, visited = json_patch(visited, ?), updated = ?
+          WHERE id = ?`;
+        db.run(sql, listed, visited, now, id);
+      } else db.run('INSERT INTO sessions VALUES (?, ?, ?, ?, 1, ?)', id, oneLine(prompt, 80), listed, visited, now);
+      const sql = 'INSERT INTO turns SELECT id, turns, ?, ?, ?, ?, ?, ?, ? FROM sessions WHERE id = ?';
+      db.run(sql, task, now, turn.backend, turn.model, prompt, answer, attachments, id);
     };
-    this.#store.write(add, session ? rowsOf(id) : undefined);
+    if (session) this.#store.write(add, rowsOf(id));
+    else this.#store.stage(add);
     return id;
   }
 

@@ -30,6 +30,7 @@ export class Store {
   #disk: Connection | undefined;
   #outage: { fault: Failure; tried: number; memory: Connection; pending: Work<unknown>[] } | undefined;
   #retry: NodeJS.Timeout | undefined;
+  readonly #staged: Work<unknown>[] = [];
 
   constructor(path: string, log: Log) {
     this.path = path;
@@ -38,6 +39,7 @@ export class Store {
 
   /** Why what is written now does not reach the disk, as of the last use. */
   get fault(): Failure | undefined {
+    this.commit();
     return this.#outage?.fault;
   }
 
@@ -51,6 +53,20 @@ export class Store {
     const result = this.#use((connection) => connection.transaction(() => work(connection)), subject);
     if (this.#outage && this.#outage.pending.length < MOST_PENDING_WRITES) this.#outage.pending.push(work);
     return result;
+  }
+
+  /**
+   * A write that waits for company, so that an answer's usage, turn and task cost one transaction. It is made at the
+   * next `commit` or other use of the store, and at the latest before the event loop turns.
+   */
+  stage(work: Work<unknown>): void {
+    if (this.#staged.push(work) === 1) process.nextTick(() => this.commit());
+  }
+
+  commit(): void {
+    if (this.#staged.length === 0) return;
+    const writes = this.#staged.splice(0);
+    this.write((connection) => this.#writeEach(writes, connection));
   }
 
   /** Brings `fault` up to date. Only a write that reaches the file shows that the disk takes one. */
@@ -72,6 +88,7 @@ export class Store {
   }
 
   close(): void {
+    this.commit();
     this.#flush();
     clearTimeout(this.#retry);
     this.#disk?.close();
@@ -79,6 +96,7 @@ export class Store {
   }
 
   #use<T>(work: Work<T>, subject?: Subject): T {
+    this.commit();
     if (!this.#outage || performance.now() - this.#outage.tried > RETRY_DISK_MS) {
       const done = this.#tryDisk(work);
       if (done) return done.result;
@@ -99,9 +117,7 @@ export class Store {
       const disk = this.#disk;
       if (this.#outage) {
         const { pending, memory } = this.#outage;
-        disk.transaction(() => {
-          for (const write of pending) this.#replay(write, disk);
-        });
+        disk.transaction(() => this.#writeEach(pending, disk));
         memory.close();
         this.#outage = undefined;
         disk.get(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
@@ -123,12 +139,14 @@ export class Store {
   }
 
   /** A write that no longer fits what is on disk must not keep the others from it. */
-  #replay(write: Work<unknown>, disk: Connection): void {
-    try {
-      write(disk);
-    } catch (error) {
-      if (isStorageError(error)) throw error;
-      this.#log.warn(`A change made while the state database was unusable is lost: ${messageOf(error)}`);
+  #writeEach(writes: readonly Work<unknown>[], connection: Connection): void {
+    for (const write of writes) {
+      try {
+        write(connection);
+      } catch (error) {
+        if (isStorageError(error)) throw error;
+        this.#log.warn(`A change to the state database is lost: ${messageOf(error)}`);
+      }
     }
   }
 

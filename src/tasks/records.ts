@@ -58,7 +58,7 @@ export class TaskRecords {
     const outcome = task.outcome ? JSON.stringify(task.outcome) : null;
     const values = [id, tool, title, status, this.#owners.claim(), created, started, finished];
     const trail = JSON.stringify(task.trail);
-    this.#store.write((db) => {
+    this.#store.stage((db) => {
       db.run(
         `INSERT INTO tasks VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status,
          started = excluded.started, finished = excluded.finished, trail = excluded.trail, outcome = excluded.outcome`,
@@ -68,6 +68,7 @@ export class TaskRecords {
       const overflow = (lines.at(-1)?.line ?? 0) - LOG_LINES;
       if (overflow > 0) db.run('DELETE FROM task_logs WHERE task = ? AND line <= ?', id, overflow);
     });
+    this.#store.commit();
   }
 
   get(id: string): Task {

@@ -34,6 +34,17 @@ test('a lock is waited for in full only once, and again after it has gone', asyn
   expect(store.read((db) => db.get('PRAGMA busy_timeout').timeout)).toBe(1000);
 });
 
+test('staged writes are seen by the next read, and reach the disk by themselves', async () => {
+  const { store, other } = lockedStore();
+  other.exec('ROLLBACK');
+  onTestFinished(() => other.close());
+  store.stage(lock('c'));
+  expect(store.read(locks)).toEqual(['before', 'c']);
+  for (const session of ['d', 'c', 'e']) store.stage(lock(session));
+  await new Promise(setImmediate);
+  expect(locks({ all: (sql) => other.prepare(sql).all() })).toEqual(['before', 'c', 'd', 'e']);
+});
+
 test('a write that no longer fits is reported, and does not keep the others from the disk', async () => {
   const { store, other, warnings } = lockedStore();
   for (const session of ['before', 'meanwhile']) store.write(lock(session));
