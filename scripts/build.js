@@ -24,6 +24,8 @@ const { output } = await build({
     dir: 'dist',
     // Node starts sooner on CommonJS than on modules. Each `import()` of the source becomes a file loaded on first use.
     format: 'cjs',
+    // The source is modules, which are strict without saying so.
+    strict: true,
     minify: true,
     entryFileNames: '[name].cjs',
     chunkFileNames: '[name]-[hash].cjs',
