@@ -155,17 +155,44 @@ export const HEADLINES = {
 
   async *api(google) {
     const { ours, fastest, least } = contenders(google);
+    // The peer asks Google a question of its own as it starts, so its first answer is timed from the spawn.
+    const cold = (contender) => {
+      const began = performance.now();
+      return withServer(contender, async ({ ask, pid }) => {
+        await ask();
+        return { wall: performance.now() - began, cpu: cpuOf(pid) };
+      });
+    };
+    const pair = [ours('api'), fastest()];
+    const firsts = await repeat(21, () => repeat(2, (at) => cold(pair[at])));
+    const [a, b] = [0, 1].map((at) => firsts.map((round) => round[at].wall));
+    const coldCpu = (at) => ms(median(firsts.map((round) => round[at].cpu)));
+    yield [
+      'Spawn to the first API answer',
+      spread(a),
+      coldCpu(0),
+      spread(b),
+      coldCpu(1),
+      '',
+      share(median(a), median(b)),
+    ];
+
     const fetches = await bareFetch(google, 4000);
     // Node optimises code only once it has run often, so a fresh server and a busy one differ.
     for (const [skipped, counted, servers] of [
-      [1, 30, 5],
-      [3000, 1000, 1],
+      [1, 30, 30],
+      [3000, 1000, 3],
     ]) {
       const rounds = [];
       await repeat(servers, async () => {
         const trio = [await ours('api').start(), await fastest().start(), await least().start()];
         for (const server of trio) await series(server, skipped);
-        await repeat(counted / 10, async () => rounds.push(await repeat(3, (at) => series(trio[at], 10))));
+        await repeat(counted / 10, async () => {
+          const round = [];
+          // Each takes its turn at going first.
+          for (const at of [0, 1, 2].map((at) => (at + rounds.length) % 3)) round[at] = await series(trio[at], 10);
+          rounds.push(round);
+        });
         await Promise.all(trio.map((server) => server.close()));
       });
       const [mine, theirs, bare] = [0, 1, 2].map((at) => rounds.flatMap((round) => round[at].walls));
