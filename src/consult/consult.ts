@@ -59,7 +59,7 @@ async function takeTurn(
   const explore = question.explore ?? (workspace ? (named === 'auto' ? 'lite' : 'on') : 'off');
   const tools = explore === 'off' || question.acting ? undefined : createToolbox(required(place));
   const system = services.systemPrompt().text;
-  const systemPart = { ...textPart(system), label: 'the system prompt' };
+  const systemPart: Part = { type: 'text', text: system, label: 'the system prompt' };
   // Before the prompt is searched for `@` references.
   requireFit([systemPart, textPart(question.prompt)]);
   const attached = await attach(question, place, job);
@@ -69,27 +69,36 @@ async function takeTurn(
     textPart(question.prompt),
   ];
   const room = CONTEXT_TOKENS * HISTORY_SHARE - requireFit([systemPart, ...parts]);
+  let history = question.session ? sessions.history(question.session, room) : NO_HISTORY;
 
   const { thinking, webSearch, schema, cachedContent, stores, codeExecution, output } = question;
   const request: Request = {
-    ...{ thinking, webSearch, schema, cachedContent, stores, codeExecution, output },
-    ...{ system, history: [], parts, tools, steps: [] },
+    system,
+    history: history.turns,
+    parts,
+    tools,
+    steps: [],
+    thinking,
+    webSearch,
+    schema,
+    cachedContent,
+    stores,
+    codeExecution,
+    output,
     acting: question.acting && { ...question.acting, ...actingFolders(required(place)) },
   };
   const choice = { model, backend: question.backend, pool: question.pool };
   const scout = explore === 'lite' && tools !== undefined && model !== 'flash-lite' && !cachedContent;
-  let history = question.session ? sessions.history(question.session, room) : NO_HISTORY;
-  const ask = () => answer({ ...request, history: history.turns }, choice, scout, services.router, job);
 
   const changes = request.acting && (await watch(required(place)));
-  const routed = await ask()
+  const routed = await answer(request, choice, scout, services.router, job)
     .catch((error: unknown) => {
       // Tokens are only estimated here, so the service may find too long a history that seemed to fit.
       const isTooLong = Failure.from(error).kind === 'too_large' && history.turns.length > 0 && !request.acting;
       if (!isTooLong || !question.session) throw error;
       const sent = estimateTokens(history.turns.flatMap((turn) => [...turn.question, textPart(turn.answer)]));
       history = sessions.history(question.session, sent / 2);
-      return ask();
+      return answer({ ...request, history: history.turns }, choice, scout, services.router, job);
     })
     .catch(async (error: unknown) => {
       if (!changes) throw error;

@@ -7,6 +7,7 @@ export const LARGEST_REQUEST_BYTES = 64 * 1024 * 1024;
 /** The MCP SDK's clients close the connection at 10 MiB, counting whatever else is in their buffer. */
 const LARGEST_REPLY_BYTES = 10_000_000;
 
+const NEWLINE = 10;
 const EDGE_BYTES = 1024;
 const ID = /"id"\s*:\s*(-?\d{1,15}|"[^"\\\p{Cc}]*")/u.source;
 const OTHER = /"(?:jsonrpc|method)"\s*:\s*"[^"]*"/.source;
@@ -54,12 +55,15 @@ export function limitRequests(reply: (message: JSONRPCMessage) => void): Transfo
   return new Transform({
     transform(chunk: Buffer, _, done) {
       for (let start = 0; start < chunk.length; ) {
-        const end = chunk.indexOf('\n', start) + 1;
+        const end = chunk.indexOf(NEWLINE, start) + 1;
         add(chunk.subarray(start, end || undefined));
         if (end === 0) break;
         if (edges) refuse(String(edges.head), String(edges.tail));
         for (const piece of pieces) this.push(piece);
-        [pieces, bytes, edges, start] = [[], 0, undefined, end];
+        pieces = [];
+        bytes = 0;
+        edges = undefined;
+        start = end;
       }
       done();
     },

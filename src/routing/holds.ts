@@ -6,17 +6,21 @@ import { settle, type Verdict } from './settle.ts';
 /** The holds, shared through the database with every other process of this user. */
 export class Holds {
   readonly #store: Store;
+  #emptyAt = 0;
 
   constructor(store: Store) {
     this.#store = store;
   }
 
   all(): Hold[] {
-    return this.#store.read(readHolds);
+    const holds = this.#store.read(readHolds);
+    this.#emptyAt = holds.length === 0 ? Date.now() : 0;
+    return holds;
   }
 
   record(verdict: Verdict, now: number): void {
-    // The usual case, success with nothing held, takes no write lock.
+    // The usual case: nothing was held when it began, and a success leaves newer holds alone.
+    if (!verdict.failure && this.#emptyAt >= verdict.startedAt) return;
     if (!verdict.failure && !this.all().some((hold) => covers(hold, verdict.route))) return;
     this.#store.write((db) => writeHolds(db, settle(readHolds(db), verdict, now)));
   }

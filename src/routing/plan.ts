@@ -95,6 +95,11 @@ export function plan({ choice, candidates, holds, budgetClosed, now }: PlanInput
   return { open: [...open, ...lastResorts], skipped };
 }
 
+/** Billed backends behind one of these are budgeted. A broken one counts: its user does not expect the next one's bill. */
+export function isUnbilled({ probe }: Candidate): boolean {
+  return probe.state === 'broken' || (probe.state === 'ready' && !probe.billed);
+}
+
 function obstacleOf(hold: Hold, now: number): Obstacle {
   return {
     label: POLICY[hold.kind].label,
@@ -109,8 +114,6 @@ function obstacleOf(hold: Hold, now: number): Obstacle {
 function routesFor(choice: Choice, candidates: readonly Candidate[]): { routes: Route[]; skipped: Skipped[] } {
   const skipped: Skipped[] = [];
   const able: { candidate: Candidate; standby: boolean; payer: Omit<Route, 'model' | 'tier'> }[] = [];
-  // A broken backend counts: its user set it up, and does not expect the bill of the next.
-  const isUnbilled = ({ probe }: Candidate) => probe.state === 'broken' || (probe.state === 'ready' && !probe.billed);
   for (const [place, candidate] of candidates.entries()) {
     const { id: backend, probe, lacks } = candidate;
     // One that stands by comes after all the others, wherever it is listed.
@@ -139,9 +142,10 @@ function routesFor(choice: Choice, candidates: readonly Candidate[]): { routes: 
   const routes: Route[] = [];
   for (const tier of isTier(choice.model) ? TIERS.slice(TIERS.indexOf(choice.model)) : [undefined]) {
     for (const { candidate, payer } of serving) {
+      const { backend, pool, billed, budgeted } = payer;
       for (const model of tier ? candidate.tiers[tier] : [choice.model]) {
-        const isRepeat = routes.some((route) => route.pool === payer.pool && route.model === model);
-        if (!isRepeat) routes.push({ ...payer, model, tier });
+        const isRepeat = routes.some((route) => route.pool === pool && route.model === model);
+        if (!isRepeat) routes.push({ backend, pool, billed, budgeted, model, tier });
       }
     }
   }

@@ -13,7 +13,7 @@ import type { Tracer } from '../telemetry/tracing.ts';
 import { type Answer, type Carried, runAttempt } from './attempt.ts';
 import type { Holds } from './holds.ts';
 import type { Ledger } from './ledger.ts';
-import { type Candidate, type Choice, type Plan, plan } from './plan.ts';
+import { type Candidate, type Choice, isUnbilled, type Plan, plan } from './plan.ts';
 import { POLICY } from './policy.ts';
 import { Prober } from './prober.ts';
 import type { Route } from './route.ts';
@@ -58,7 +58,8 @@ export class Router {
 
   plan(choice: Choice, candidates: readonly Candidate[], now: number): Plan {
     const { holds, ledger } = this.#parts;
-    return plan({ choice, candidates, holds: holds.all(), budgetClosed: ledger.closed(now), now });
+    const budgetClosed = candidates.some(isUnbilled) ? ledger.closed(now) : undefined;
+    return plan({ choice, candidates, holds: holds.all(), budgetClosed, now });
   }
 
   /** The routes that would be open if nothing were held or spent. */

@@ -45,11 +45,12 @@ export class Tasks {
     const { id } = live.task;
     this.#live.set(id, live);
     this.#cancelPoll ??= setInterval(() => this.#cancelRequested(), POLL_MS);
-    live.finished.then(() => this.#forget(id));
+    live.finished.then(() => this.#live.delete(id));
 
     const priority = (spec.background ? 0 : FOREGROUND_PRIORITY) + (toolPriorities[spec.tool] ?? 0);
-    // Bound, so that the work keeps its caller's trace rather than that of the task that freed the slot.
-    const run = AsyncResource.bind(async () => (live.task.status === 'queued' ? live.run(work) : undefined));
+    // The work keeps its caller's trace rather than that of the task that freed the slot.
+    const context = new AsyncResource('task');
+    const run = async () => live.task.status === 'queued' && context.runInAsyncScope(live.run, live, work);
     this.#queue.add(run, { priority }).catch((error: unknown) => this.#parts.log.error(Failure.from(error).message));
     if (live.task.status === 'queued') {
       live.log(`Queued behind ${plural(this.#live.size - 1, 'other task')}`);
@@ -128,13 +129,11 @@ export class Tasks {
   }
 
   #cancelRequested(): void {
+    if (this.#live.size === 0) {
+      clearInterval(this.#cancelPoll);
+      this.#cancelPoll = undefined;
+      return;
+    }
     for (const id of this.records.cancelRequests()) this.#live.get(id)?.stop('cancelled', 'Cancelled.');
-  }
-
-  #forget(id: string): void {
-    this.#live.delete(id);
-    if (this.#live.size > 0) return;
-    clearInterval(this.#cancelPoll);
-    this.#cancelPoll = undefined;
   }
 }

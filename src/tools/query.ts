@@ -72,13 +72,18 @@ export const query = taskTool({
     const { prompt, files, diff, explore, session, stores } = args;
     if (!prompt.trim()) throw new Failure('invalid', 'The prompt is empty.');
     const question: Question = {
-      ...{ ...commonFields(args), prompt, files, diff, explore, stores },
+      prompt,
+      files,
+      diff,
+      explore,
+      stores,
       session: session || undefined,
       webSearch: args.web_search,
       schema: args.response_schema,
       cachedContent: args.cached_content,
       boundStores: hasToolset(services.settings, 'stores'),
       acting: actingOf(args),
+      ...commonFields(args),
     };
     return services.consult(question, caller, job);
   },

@@ -2,7 +2,7 @@ import { closeSync, constants, openSync, readFileSync, type Stats, statSync } fr
 import { join, resolve, sep } from 'node:path';
 import { Failure } from '../core/failure.ts';
 import { formatBytes, MAX_PATH_LENGTH, MAX_TEXT_FILE_BYTES } from './limits.ts';
-import { absolute, contains, exists, realPath, withSlashes } from './paths.ts';
+import { absolute, contains, exists, isFolder, realPath, withSlashes } from './paths.ts';
 import { isSecret, isSecretFolder } from './secrets.ts';
 import { decodeText, unreadable } from './text.ts';
 import type { Root, Workspace } from './workspace.ts';
@@ -65,14 +65,6 @@ export function admit(workspace: Workspace, given: string): Place {
     });
   }
   return placeIn(workspace, root, path);
-}
-
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
 }
 
 /** As `admit`, for a file or folder that must exist. */

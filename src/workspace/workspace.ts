@@ -1,8 +1,7 @@
-import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Failure } from '../core/failure.ts';
 import { MAX_INCLUDED_FOLDERS, MAX_PATH_LENGTH } from './limits.ts';
-import { absolute, contains, exists, realPath } from './paths.ts';
+import { absolute, contains, exists, isFolder, realPath } from './paths.ts';
 import { HOME_CREDENTIAL_FOLDERS, isSecretFolder, SYSTEM_CREDENTIAL_PATHS } from './secrets.ts';
 
 export interface Root {
@@ -74,7 +73,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
     if (dirname(path) === path || contains(path, home)) {
       throw new Failure('denied', `${path} is too wide to be a workspace.`, { fix });
     }
-    if (isClosed(path) || isSecretFolder(path) || isSecretFolder(given)) {
+    if (isClosed(path) || isSecretFolder(path) || (given !== path && isSecretFolder(given))) {
       throw new Failure('denied', `${path} holds credentials or private state, so it cannot be a workspace.`, { fix });
     }
     if (allowed.length > 0 && !allowed.some((folder) => contains(folder, path))) {
@@ -82,7 +81,7 @@ export function openWorkspace(options: WorkspaceOptions): Workspace {
         fix: 'Add it to GEMINI_MCP_ROOTS.',
       });
     }
-    if (!exists(path) || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    if (!isFolder(path)) {
       throw new Failure('invalid', `${path} ${exists(path) ? 'is not a folder' : 'does not exist'}.`, { fix });
     }
     return path;
