@@ -10,6 +10,9 @@ import {
 import type { Settings } from '../config/settings.ts';
 import { isObject } from '../core/json.ts';
 
+/** The protocol generation: up to 2025, or from 2026-07-28. */
+export type Era = 'legacy' | 'modern';
+
 /** Most hosts give up on a call after 60 s. */
 const DEFAULT_PATIENCE_SECONDS = 45;
 
@@ -24,10 +27,12 @@ const ROOTS_TIMEOUT_MS = 3000;
 /** What one connection's host has said about itself, in either protocol generation. */
 export class Host {
   readonly #server: Server;
+  readonly #era: Era;
   #roots: Promise<string[] | undefined> | undefined;
 
-  constructor(server: Server) {
+  constructor(server: Server, era: Era) {
     this.#server = server;
+    this.#era = era;
     server.setNotificationHandler('notifications/roots/list_changed', () => {
       this.#roots = undefined;
     });
@@ -41,10 +46,9 @@ export class Host {
 
   /** The host's open folders, or the result that makes a newer host call again with them. Undefined when it fails to say. */
   async roots(context: ServerContext): Promise<string[] | InputRequiredResult | undefined> {
-    const envelope = envelopeOf(context);
-    const capabilities = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? this.#server.getClientCapabilities();
+    const capabilities = envelopeOf(context)?.[CLIENT_CAPABILITIES_META_KEY] ?? this.#server.getClientCapabilities();
     if (!isObject(capabilities) || !capabilities.roots) return [];
-    if (!envelope?.[CLIENT_CAPABILITIES_META_KEY]) {
+    if (this.#era === 'legacy') {
       this.#roots ??= this.#server.listRoots(undefined, { timeout: ROOTS_TIMEOUT_MS }).then(foldersOf, () => {
         this.#roots = undefined;
         return undefined;

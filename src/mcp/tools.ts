@@ -12,7 +12,7 @@ import { callTool } from '../tools/call.ts';
 import { enabledTools, listingOf } from '../tools/catalog.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Endpoint } from './endpoint.ts';
-import { Host } from './host.ts';
+import { type Era, Host } from './host.ts';
 import { startProgress } from './progress.ts';
 import { handleOf, takesTasks } from './tasks.ts';
 import { toWire } from './wire.ts';
@@ -20,9 +20,9 @@ import { toWire } from './wire.ts';
 /** The revision that introduced resource links. Older clients reject a result that has one. */
 const LINKS_SINCE = '2025-06-18';
 
-export function serveTools(server: Server, endpoint: Endpoint): void {
+export function serveTools(server: Server, endpoint: Endpoint, era: Era): void {
   const { settings, remote, policy } = endpoint;
-  const host = new Host(server);
+  const host = new Host(server, era);
   let enabled: Promise<Tool[]> | undefined;
   const tools = () => {
     enabled ??= policy ? Promise.resolve(policy.tools) : enabledTools(settings);
