@@ -184,13 +184,14 @@ export const HEADLINES = {
       [3000, 1000, 3],
     ]) {
       const rounds = [];
-      await repeat(servers, async () => {
+      await repeat(servers, async (nth) => {
         const trio = [await ours('api').start(), await fastest().start(), await least().start()];
-        for (const server of trio) await series(server, skipped);
-        await repeat(counted / 10, async () => {
+        await repeat(skipped, () => repeat(3, (at) => trio[at].ask()));
+        // A first `fetch` sets off a compilation in the background, which would slow whichever server came next.
+        await sleep(500);
+        await repeat(counted / 10, async (turn) => {
           const round = [];
-          // Each takes its turn at going first.
-          for (const at of [0, 1, 2].map((at) => (at + rounds.length) % 3)) round[at] = await series(trio[at], 10);
+          for (const at of [0, 1, 2].map((at) => (at + nth + turn) % 3)) round[at] = await series(trio[at], 10);
           rounds.push(round);
         });
         await Promise.all(trio.map((server) => server.close()));
