@@ -1,30 +1,17 @@
 import type { Socket } from 'node:net';
-import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { BridgeRules } from '../config/bridge.ts';
 import { duration } from '../core/format.ts';
 import { callTool } from '../tools/call.ts';
 import { enabledTools } from '../tools/catalog.ts';
 import type { Endpoint, ToolPolicy } from './endpoint.ts';
-import { createServer } from './server.ts';
-import { limitedTransport } from './stdio-limits.ts';
+import { serveOnStreams } from './stdio.ts';
 
 const ORCHESTRATOR = 'gemini_review';
 
 /** Returns what serves one connection to the automation bridge: the ordinary server, under the bridge's rules. */
 export async function createBridge(endpoint: Endpoint, rules: BridgeRules): Promise<(socket: Socket) => void> {
   const bridged = { ...endpoint, policy: await policyOf(endpoint, rules) };
-  return (socket) => {
-    const transport = limitedTransport(socket, socket);
-    serveStdio(({ era }) => createServer(bridged, era), {
-      transport,
-      onerror: (error) => endpoint.log.warn(error.message),
-    });
-    const { onclose } = transport;
-    transport.onclose = () => {
-      socket.destroy();
-      onclose?.();
-    };
-  };
+  return (socket) => void serveOnStreams(bridged, socket, socket).then(() => socket.destroy());
 }
 
 async function policyOf({ settings, log }: Endpoint, rules: BridgeRules): Promise<ToolPolicy> {

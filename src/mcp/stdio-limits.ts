@@ -1,6 +1,4 @@
-import { type Readable, Transform, type Writable } from 'node:stream';
-import { type JSONRPCMessage, ProtocolErrorCode, type RequestId } from '@modelcontextprotocol/server';
-import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
+import { type JSONRPCMessage, ProtocolErrorCode, type RequestId, serializeMessage } from '@modelcontextprotocol/server';
 
 /** Far above any prompt that a model can take. */
 export const LARGEST_REQUEST_BYTES = 64 * 1024 * 1024;
@@ -15,22 +13,11 @@ const OTHER = /"(?:jsonrpc|method)"\s*:\s*"[^"]*"/.source;
 const LEADING_ID = new RegExp(`^\\s*\\{\\s*(?:${OTHER}\\s*,\\s*)*${ID}`, 'u');
 const TRAILING_ID = new RegExp(`,\\s*${ID}(?:\\s*,\\s*${OTHER})*\\s*\\}\\s*$`, 'u');
 
-/** The SDK's transport, on which a message that is too large in either direction fails only its own call. */
-export function limitedTransport(input: Readable, output: Writable): StdioServerTransport {
-  const lines = limitRequests((refusal) => transport.send(refusal).catch((error) => transport.onerror?.(error)));
-  const transport = new StdioServerTransport(lines, output, { maxBufferSize: LARGEST_REQUEST_BYTES });
-  input.on('error', (error) => transport.onerror?.(error));
-  input.once('close', () => lines.destroy()).pipe(lines);
-  const send = transport.send.bind(transport);
-  transport.send = (message) => send(limitReply(message));
-  return transport;
-}
-
-/**
- * Passes on whole lines, and has one that is too long answered with an error instead. The SDK would close the
- * connection, and with it end every other call.
- */
-export function limitRequests(reply: (message: JSONRPCMessage) => void): Transform {
+/** Takes chunks and passes on whole lines. One that is too long is answered with an error instead. */
+export function readLines(
+  receive: (line: string) => void,
+  reply: (message: JSONRPCMessage) => void,
+): (chunk: Buffer) => void {
   let pieces: Buffer[] = [];
   let bytes = 0;
   let edges: { head: Buffer; tail: Buffer } | undefined;
@@ -52,31 +39,29 @@ export function limitRequests(reply: (message: JSONRPCMessage) => void): Transfo
     reply(errorReply(requestId, ProtocolErrorCode.InvalidRequest, message));
   }
 
-  return new Transform({
-    transform(chunk: Buffer, _, done) {
-      for (let start = 0; start < chunk.length; ) {
-        const end = chunk.indexOf(NEWLINE, start) + 1;
-        add(chunk.subarray(start, end || undefined));
-        if (end === 0) break;
-        if (edges) refuse(String(edges.head), String(edges.tail));
-        for (const piece of pieces) this.push(piece);
-        pieces = [];
-        bytes = 0;
-        edges = undefined;
-        start = end;
-      }
-      done();
-    },
-  });
+  return (chunk) => {
+    for (let start = 0; start < chunk.length; ) {
+      const end = chunk.indexOf(NEWLINE, start) + 1;
+      add(chunk.subarray(start, end || undefined));
+      if (end === 0) return;
+      if (edges) refuse(String(edges.head), String(edges.tail));
+      else receive(Buffer.concat(pieces).toString());
+      pieces = [];
+      bytes = 0;
+      edges = undefined;
+      start = end;
+    }
+  };
 }
 
-/** The message, or an error in place of a reply that would make the client hang up. */
-function limitReply(message: JSONRPCMessage): JSONRPCMessage {
-  if ('method' in message || Buffer.byteLength(JSON.stringify(message)) <= LARGEST_REPLY_BYTES) return message;
+/** The message as it is sent, or an error in place of a reply that would make the client hang up. */
+export function lineOf(message: JSONRPCMessage): string {
+  const line = serializeMessage(message);
+  if ('method' in message || Buffer.byteLength(line) <= LARGEST_REPLY_BYTES) return line;
   const text =
     `The result is over ${LARGEST_REPLY_BYTES / 1e6} MB, which MCP clients do not accept. Nothing is lost: read a ` +
     'session in pages with gemini_info (action "list_sessions"), or a whole answer with: gemini-mcp tasks get';
-  return errorReply(message.id, ProtocolErrorCode.InternalError, text);
+  return serializeMessage(errorReply(message.id, ProtocolErrorCode.InternalError, text));
 }
 
 function errorReply(id: RequestId | undefined, code: number, message: string): JSONRPCMessage {

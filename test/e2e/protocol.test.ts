@@ -124,6 +124,30 @@ test('stdout carries only protocol, and the log on stderr hides the key', async 
   expect(stdout + stderr).not.toContain(KEYS.api);
 });
 
+test('lines that are not messages end nothing, and are not quoted in the log', async () => {
+  const { env, project } = user(['api']);
+  const child = execa(process.execPath, [BIN], { env, extendEnv: false, cwd: project });
+  const junk = ['', 'PRIVATE', 'null', '5', '[]', '{"PRIVATE":1}', '{"jsonrpc":"2.0","method":7,"id":"PRIVATE"}'];
+  const clientInfo = { name: 'host', version: '1' };
+  const calls = [
+    { id: 1, method: 'initialize', params: { protocolVersion: '2025-11-25', capabilities: {}, clientInfo } },
+    { id: 2, method: 'tools/call', params: { name: 5 } },
+    { id: 3, method: 'tools/call', params: { name: 'gemini_query', arguments: 'hi' } },
+    { id: 4, method: 'tools/call', params: { name: 'gemini_query', arguments: { prompt: 'hi' } } },
+  ];
+  for (const call of calls) child.stdin.write([...junk, JSON.stringify({ jsonrpc: '2.0', ...call }), ''].join('\r\n'));
+  for await (const line of child) if (JSON.parse(line).id === 4) child.stdin.end();
+
+  const { stdout, stderr } = await child;
+  const replies = stdout.split('\n').map((line) => JSON.parse(line));
+  expect(replies.toSorted((a, b) => a.id - b.id).slice(1)).toMatchObject([
+    { error: { code: -32602 } },
+    { error: { code: -32602 } },
+    { result: { content: [{ text: expect.stringContaining('echo: hi') }, {}, {}] } },
+  ]);
+  expect(stderr).not.toContain('PRIVATE');
+});
+
 test('the workspace is cwd, else GEMINI_TASK_CWD, else CLAUDE_PROJECT_DIR, else the working directory', async () => {
   const [named, configured, hosts] = ['named', 'configured', 'hosts'].map((name) => scratch({ 'a.txt': `in ${name}` }));
   const me = user(['api'], { files: { 'a.txt': 'in working' } });

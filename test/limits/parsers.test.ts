@@ -8,7 +8,7 @@ import { parseDuration } from '../../backends/google/duration.ts';
 import { OPTION_NAMES, OPTIONS } from '../../src/config/options.ts';
 import { loadSettings, showSetting } from '../../src/config/settings.ts';
 import { Failure } from '../../src/core/failure.ts';
-import { LARGEST_REQUEST_BYTES, limitRequests } from '../../src/mcp/stdio-limits.ts';
+import { LARGEST_REQUEST_BYTES, readLines } from '../../src/mcp/stdio-limits.ts';
 import { readJsonl } from '../../src/tools/toolsets/batch/jsonl.ts';
 import { checkedDiff } from '../../src/tools/toolsets/dev/checked-diff.ts';
 import { sectionsOf } from '../../src/workspace/patch.ts';
@@ -156,23 +156,26 @@ test('any value of any setting, in the file or in a variable, is taken or named 
   fc.assert(property, { ...seeded, numRuns: 300 });
 });
 
-test('lines pass to the MCP transport unchanged, wherever they are cut', async () => {
-  const property = fc.asyncProperty(soup('\n', '\r\n', '{}'), fc.integer({ min: 1, max: 30 }), async (text, size) => {
-    const stream = limitRequests(() => expect.unreachable());
-    for (const piece of cut(`${text}\n`, size)) stream.write(piece);
-    expect(String(Buffer.concat(await stream.end().toArray()))).toBe(`${text}\n`);
+test('lines pass to the MCP server unchanged, wherever they are cut', () => {
+  const property = fc.property(soup('\n', '\r\n', '{}'), fc.integer({ min: 1, max: 30 }), (text, size) => {
+    const lines = [];
+    cut(`${text}\n`, size).forEach(readLines((line) => lines.push(line), expect.unreachable));
+    expect(lines).toEqual(`${text}\n`.match(/[^\n]*\n/g));
   });
-  await fc.assert(property, { ...seeded, numRuns: 100 });
+  fc.assert(property, { ...seeded, numRuns: 100 });
 });
 
 test.each([
   ['{"jsonrpc": "2.0", "id": "a-1", "params": {"id": 7, "x": "', '", "id": 8}}', 'a-1'],
   ['{"method":"tools/call","params":{"id":7,"x":"', '"},"jsonrpc":"2.0","id":0}\r', 0],
   ['{"params":{"id":7,"x":"', '","id":8}}', undefined],
-])('a line that is too long is answered under its own id: %s', async (start, end, id) => {
-  const replies = [];
-  const stream = limitRequests((reply) => replies.push(reply));
-  for (const piece of [start, Buffer.alloc(LARGEST_REQUEST_BYTES, 'x'), ...end, '\n{}\n']) stream.write(piece);
-  expect(String(await stream.end().toArray())).toBe('{}\n');
+])('a line that is too long is answered under its own id: %s', (start, end, id) => {
+  const [lines, replies] = [[], []];
+  const read = readLines(
+    (line) => lines.push(line),
+    (reply) => replies.push(reply),
+  );
+  for (const piece of [start, Buffer.alloc(LARGEST_REQUEST_BYTES, 'x'), ...end, '\n{}\n']) read(Buffer.from(piece));
+  expect(lines).toEqual(['{}\n']);
   expect(replies).toMatchObject([{ id, error: { code: -32600 } }]);
 });
