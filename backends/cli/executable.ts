@@ -18,8 +18,10 @@ const SCRIPT = /\.[cm]?js$/i;
 const SHIM = /\.(?:cmd|bat|ps1)$/i;
 const EXTENSIONS = process.platform === 'win32' ? ['.exe', '.cmd', ''] : [''];
 
+/** Not `localeCompare`, whose first use takes 12 ms. */
 export function newestFirst(a: string, b: string): number {
-  return b.localeCompare(a, 'en', { numeric: true });
+  const padded = (version: string) => version.replace(/\d+/g, (digits) => digits.padStart(10, '0'));
+  return a === b ? 0 : padded(a) < padded(b) ? 1 : -1;
 }
 
 export function findExecutable(bin: string | undefined, env: NodeJS.ProcessEnv): Executable | undefined {

@@ -18,7 +18,7 @@ export function userPath(env: NodeJS.ProcessEnv, ...names: string[]): string {
 /** Undefined when there is no such file. A pipe, which some secret managers put in place of `.env`, would block. */
 export function readText(path: string): string | undefined {
   try {
-    return statSync(path).isFile() ? readFileSync(path, 'utf8') : undefined;
+    return statSync(path, { throwIfNoEntry: false })?.isFile() ? readFileSync(path, 'utf8') : undefined;
   } catch (error) {
     if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? '')) return undefined;
     throw new Failure('unavailable', `Cannot read ${path}: ${messageOf(error)}`, { fix: 'Check its permissions.' });
