@@ -15,6 +15,7 @@ export function routeNotes({ route, model, detours, finish, steps }: Routed, ask
   const calls = steps.reduce((sum, step) => sum + step.calls.length, 0);
   if (calls > 0) notes.push(plural(calls, 'tool call'));
   if (finish === 'length') notes.push('CUT OFF at the output limit: the answer is incomplete');
+  if (finish === 'budget') notes.push("CUT OFF: today's failover budget was spent before the rest was asked for");
   if (finish === 'unconfirmed') notes.push(`MAY BE CUT OFF: ${route.backend} did not show how the answer ended`);
   if (finish === 'tool_limit') notes.push('INCOMPLETE: the service stopped further tool calls');
   return notes;

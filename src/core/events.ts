@@ -33,12 +33,13 @@ export interface Media {
 
 /**
  * `length`: the output cap cut the answer. `tool_limit`: the service stopped the model's tool calls.
+ * `budget`: the failover budget did not allow the request for the rest.
  * `unconfirmed`: the answer ended, but the backend could not see why.
  */
-export type Finish = 'stop' | 'length' | 'tool_limit' | 'unconfirmed';
+export type Finish = 'stop' | 'length' | 'tool_limit' | 'budget' | 'unconfirmed';
 
 export function isIncomplete(finish: Finish): boolean {
-  return finish === 'length' || finish === 'tool_limit';
+  return finish !== 'stop' && finish !== 'unconfirmed';
 }
 
 /** What one attempt emits. It ends with `done`, or by throwing a `Failure`. */

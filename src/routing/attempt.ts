@@ -91,7 +91,7 @@ export async function runAttempt(attempt: Attempt, context: AttemptContext): Pro
           tab.close();
           // What has been paid for is kept, and said to be incomplete.
           if (text.trim() && route.budgeted && ledger.closed(Date.now())) {
-            return { text, media, model: route.model, finish: 'length' };
+            return { text, media, model: route.model, finish: 'budget' };
           }
           ledger.requireOpen(route, Date.now());
           break;

@@ -10,5 +10,5 @@ test('a long answer is not continued past the budget, and what was paid for is k
   const { answer, footer } = await server.query('Go on', { backend: 'api' });
   expect(google.requests).toHaveLength(2);
   expect(answer).toBe('More. More. ');
-  expect(footer).toContain('CUT OFF');
+  expect(footer).toMatch(/CUT OFF.*failover budget/);
 });
