@@ -21,7 +21,7 @@ const me = createUser(google, ['api'], {
   files: { ...files, 'kept.js': BEFORE, 'old.js': 'gone();\n', 'wide.js': Buffer.from('\ufeffa;\n', 'utf16le') },
   env: { GEMINI_MCP_TOOLSETS: 'dev' },
 });
-const { git } = repository(me);
+const { apply } = repository(me);
 const server = await me.connect();
 afterAll(() => me.close());
 
@@ -39,7 +39,7 @@ test.each(Object.keys(FORMS))('git applies the diff for %s, which keeps its form
   expect(answer).toMatch(/\n\nNo more var\.$/);
   expect(footer).toContain('the diff was checked to apply; nothing was written');
   expect(read(name)).toBe(files[name]);
-  git(['apply'], diffIn(answer));
+  apply(diffIn(answer));
   expect(read(name)).toBe(FORMS[name](BEFORE.replace('var', 'const')));
 });
 
@@ -49,7 +49,7 @@ test('a diff may add and delete files', async () => {
       '--- /dev/null\n+++ b/new.js\n@@ -0,0 +1 @@\n+here();\n--- a/old.js\n+++ /dev/null\n@@ -1 +0,0 @@\n-gone();\n',
     ),
   );
-  git(['apply'], diffIn((await refactor({ files: ['old.js'] })).answer));
+  apply(diffIn((await refactor({ files: ['old.js'] })).answer));
   expect(read('new.js')).toBe('here();\n');
   expect(() => read('old.js')).toThrow('ENOENT');
 });

@@ -1,21 +1,20 @@
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { User } from '../../support/product.ts';
+import { git } from '../../support/repository.ts';
+import { scratch } from '../../support/scratch.ts';
 
 /** Makes a user's project a git repository, with its files committed. */
-export function repository({ project, env }: User) {
-  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid', '-c', 'core.autocrlf=false'];
-  const git = (args: string[], input?: string) =>
-    execFileSync('git', [...identity, ...args], { cwd: project, env, input, stdio: 'pipe' }).toString();
+export function repository({ project }: User) {
   const commit = () => {
-    git(['add', '-A']);
-    git(['commit', '-q', '--allow-empty', '-m', 'A commit']);
+    git(project, 'add', '-A');
+    git(project, 'commit', '-q', '--allow-empty', '-m', 'A commit');
   };
-  git(['init', '-q']);
+  git(project, 'init', '-q');
   commit();
   return {
-    git,
+    git: (...args: string[]) => git(project, ...args),
+    apply: (diff: string) => git(project, 'apply', join(scratch({ diff }), 'diff')),
     commit,
     write(files: Record<string, string | Uint8Array>) {
       for (const [name, content] of Object.entries(files)) {

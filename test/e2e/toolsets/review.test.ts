@@ -92,7 +92,7 @@ describe('gemini_review', () => {
 
   test.each(['staged', 'HEAD^!'])('checks locations against %s, not the disk', async (diff) => {
     const { review, git, commit, write } = project({ files: { 'é b.ts': lines(3, 'kept') } });
-    if (diff === 'staged') git(['add', '-A']);
+    if (diff === 'staged') git('add', '-A');
     else commit();
     write({ 'a.ts': lines(100, 'later'), 'é b.ts': '' });
     google.next(
