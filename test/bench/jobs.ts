@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Connection } from '../../src/state/connection.ts';
 import { PNG } from '../support/png.ts';
@@ -7,7 +7,7 @@ import { commitAll } from '../support/repository.ts';
 import { repeat } from './measure.ts';
 
 // Each job runs at a usual size and at ten times that. `prepare` returns the tool call, the same as a command line
-// where there is one, and a piece of the right result.
+// (it may have only one of the two), and a piece of the right result.
 
 const source = (n: number, bytes: number) =>
   `export const value${n} = 'some text';\n`.repeat(bytes / 32).slice(0, bytes);
@@ -18,6 +18,12 @@ export function writeTree(folder: string, count: number, bytes: number, text = s
     if (n < 100) mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text(n, bytes));
   }
+}
+
+function changeTree(folder: string, count: number) {
+  writeTree(folder, count, 1000);
+  commitAll(folder);
+  writeTree(folder, count, 1000, (n, bytes) => source(n + 1, bytes));
 }
 
 const query = (args, flags, expected, input?) => ({
@@ -117,6 +123,22 @@ export const JOBS = [
   { name: 'Attached files of 3 KB', sizes: [100, 1000], prepare: attaching(3000) },
   { name: 'Attached files of 300 bytes', sizes: [1000, 10_000], prepare: attaching(300) },
   {
+    name: 'Attached diff, changed files',
+    sizes: [100, 1000],
+    prepare({ user }, count) {
+      changeTree(user.project, count);
+      return query({ prompt: 'hi', diff: 'working' }, ['--diff', 'working', 'hi'], 'echo: hi');
+    },
+  },
+  {
+    name: 'Model reads the end of a file, bytes',
+    sizes: [800_000, 8_000_000],
+    prepare(context, bytes) {
+      writeFileSync(join(context.user.project, 'big.ts'), `${source(1, bytes)}\nThe end.`);
+      return exploring('read', { path: 'big.ts', start: bytes / 40 }, 'value1')(context, 0);
+    },
+  },
+  {
     name: 'Model searches, files',
     sizes: [10_000, 100_000],
     prepare: exploring('search', { pattern: 'value777 ' }, 'file777.ts'),
@@ -155,6 +177,36 @@ export const JOBS = [
       return query({ prompt: 'hi' }, ['hi'], 'The end.');
     },
   },
+  {
+    name: 'Stored answer, characters (all pages)',
+    sizes: [100_000, 1_000_000],
+    async prepare({ google, server }, size) {
+      google.next(`${source(1, size)}The end.`);
+      const id = (await server.query('hi')).meta.task;
+      return { tool: ['gemini_task', { action: 'get', id }], command: ['tasks', 'get', id], expected: 'The end.' };
+    },
+  },
+  {
+    name: 'Answer, checked citations',
+    sizes: [50, 500],
+    prepare({ user, google }, count) {
+      writeTree(user.project, count, 3000);
+      google.script(() =>
+        Array.from({ length: count }, (_, n) => `src/part${n % 100}/file${n}.ts:${n ? 5 : 999}`).join(' '),
+      );
+      return query({ prompt: 'hi' }, ['hi'], 'not found: src/part0/file0.ts:999');
+    },
+  },
+  {
+    name: 'Answer checked against a schema, items',
+    sizes: [2000, 20_000],
+    prepare({ google }, count) {
+      google.script(() => JSON.stringify(Array.from({ length: count }, (_, n) => ({ name: `item ${n}` }))));
+      const schema = { type: 'array', items: { type: 'object', properties: { name: { type: 'string' } } } };
+      const flags = ['--response-schema', JSON.stringify(schema), 'hi'];
+      return query({ prompt: 'hi', response_schema: schema }, flags, '"item 7"');
+    },
+  },
   ...Object.entries({
     Question: query({ prompt: 'hi' }, ['hi'], 'echo: hi'),
     'Task list': { tool: ['gemini_task', { action: 'list' }], command: ['tasks'], expected: 'done' },
@@ -178,9 +230,7 @@ export const JOBS = [
     name: 'Review, changed files',
     sizes: [30, 300],
     prepare({ user, google }, count) {
-      writeTree(user.project, count, 1000);
-      commitAll(user.project);
-      writeTree(user.project, count, 1000, (n, bytes) => source(n + 1, bytes));
+      changeTree(user.project, count);
       const finding = { file: 'src/part0/file0.ts', line: 1, severity: 'note', reason: 'A reason.', fix: 'A fix.' };
       google.script(() => JSON.stringify({ findings: [finding] }));
       return { tool: ['gemini_review', {}], command: ['review'], expected: 'A reason.' };
@@ -240,6 +290,18 @@ export const JOBS = [
       writeFileSync(join(user.project, 'in.jsonl'), `${JSON.stringify(source(1, 500))}\n`.repeat(count));
       const command = ['batch', 'create', '--jsonl', 'in.jsonl'];
       return { tool: ['gemini_batch', { action: 'create', jsonl: 'in.jsonl' }], command, expected: 'batches/' };
+    },
+  },
+  {
+    name: 'Batch results to a file, items',
+    sizes: [1000, 10_000],
+    async prepare({ user, server }, count) {
+      const prompts = Array(count).fill(source(1, 500));
+      const { name } = (await server.call('gemini_batch', { action: 'create', prompts })).meta;
+      const args = () => ({ action: 'results', name, output: `${randomUUID()}.jsonl` });
+      const before = () => rmSync(join(user.project, 'out.jsonl'), { force: true });
+      const command = ['batch', 'results', name, '--output', 'out.jsonl'];
+      return { tool: ['gemini_batch', args], command, before, expected: `${count.toLocaleString('en')} results` };
     },
   },
 ];

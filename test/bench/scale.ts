@@ -7,6 +7,7 @@ import { createUser } from '../support/product.ts';
 import { PACKAGED } from './contenders.ts';
 import { JOBS, writeTree } from './jobs.ts';
 import { median, ms, must, repeat, timed } from './measure.ts';
+import { SET_UP_JOBS } from './set-up-jobs.ts';
 
 const RUNS = 3;
 
@@ -50,28 +51,35 @@ async function slowestPing(server, work) {
   return slowest;
 }
 
+async function timeTool(user, server, tool, expected) {
+  const overStdio = await measure(() => whole(server, ...tool), expected);
+  const ping = await slowestPing(server, () => whole(server, ...tool));
+  const remote = await (await serveHttp(user, { env: { GEMINI_MCP_ROOTS: user.project } })).connect();
+  return [overStdio, await measure(() => whole(remote, ...tool), expected), ping];
+}
+
 async function timeJob(google, job, size) {
   google.reset();
   google.polls = { file: 0, document: 0, batch: 0 };
   const env = { GEMINI_MCP_TOOLSETS: 'all' };
   const user = createUser(google, job.accounts ?? ['api'], { env, bin: PACKAGED });
   const server = await user.connect();
-  const { tool, command, input, expected } = await job.prepare({ user, server, google }, size);
-  const overStdio = await measure(() => whole(server, ...tool), expected);
-  const ping = await slowestPing(server, () => whole(server, ...tool));
-  const remote = await (await serveHttp(user, { env: { GEMINI_MCP_ROOTS: user.project } })).connect();
-  const overHttp = await measure(() => whole(remote, ...tool), expected);
+  const { tool, command, input, before, expected } = await job.prepare({ user, server, google }, size);
+  const [overStdio, overHttp, ping] = tool ? await timeTool(user, server, tool, expected) : [];
   await user.close();
-  const shell = () => user.run(command, { input }).then(({ stdout, stderr }) => stdout + stderr);
-  const fromShell = command ? ms(await measure(shell, expected)) : '';
+  const shell = () => {
+    before?.();
+    return user.run(command, { input }).then(({ stdout, stderr }) => stdout + stderr);
+  };
+  const fromShell = command && (await measure(shell, expected));
   rmSync(user.project, { recursive: true });
-  return [ms(overStdio), ms(overHttp), fromShell, ms(ping)];
+  return [overStdio, overHttp, fromShell, ping].map((time) => (time ? ms(time) : ''));
 }
 
 export const SCALE = {
   /** BENCH_JOB, a regular expression, narrows it to some jobs. */
   async *scale(google) {
-    for (const job of JOBS.filter(({ name }) => name.match(process.env.BENCH_JOB ?? ''))) {
+    for (const job of [...JOBS, ...SET_UP_JOBS].filter(({ name }) => name.match(process.env.BENCH_JOB ?? ''))) {
       const results = await repeat(job.sizes.length, (at) => timeJob(google, job, job.sizes[at]));
       const column = (at) =>
         results
