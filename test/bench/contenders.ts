@@ -1,13 +1,11 @@
 import { mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { functionTools } from '../../backends/api/body.ts';
-import { TOOL_DECLARATIONS } from '../../src/workspace/declarations.ts';
 import { KEYS } from '../emulator/index.ts';
 import { GEMINI_BIN } from '../support/gemini-home.ts';
 import { connect, createUser } from '../support/product.ts';
-import { scratch } from '../support/scratch.ts';
-import { must } from './measure.ts';
+import { cpuOf, must, repeat, timed } from './measure.ts';
 
 const FOLDER = resolve('.cache/bench');
 const installed = (path: string) => join(FOLDER, 'node_modules', path);
@@ -51,11 +49,6 @@ export function contenders(google) {
   };
   return {
     ours: (...accounts) => contender(accounts, PACKAGED, 'gemini_query'),
-    least: () =>
-      contender(['api'], resolve('test/bench/least-server.js'), 'ask', {}, () => {
-        const config = JSON.stringify({ tools: functionTools(TOOL_DECLARATIONS) });
-        return { REQUEST_CONFIG: join(scratch({ config }), 'config') };
-      }),
     mostUsed: () =>
       contender(['cli'], installed('gemini-mcp-tool/dist/index.js'), 'ask-gemini', { model: 'flash' }, (user) => {
         symlinkSync(GEMINI_BIN, join(user.env.PATH, 'gemini'));
@@ -68,4 +61,23 @@ export function contenders(google) {
         QUIET: 'true',
       })),
   };
+}
+
+/** Wall times of `count` questions, and the CPU that the server and its children used for each. */
+export async function series(server, count: number, gapMs = 0) {
+  const before = cpuOf(server.pid);
+  const walls = await repeat(count, async () => {
+    if (gapMs) await sleep(gapMs);
+    return timed(server.ask);
+  });
+  return { walls, cpu: (cpuOf(server.pid) - before) / count };
+}
+
+export async function withServer(contender, work) {
+  const server = await contender.start();
+  try {
+    return await work(server);
+  } finally {
+    await server.close();
+  }
 }

@@ -1,31 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { errors } from '../emulator/index.ts';
-import { contenders } from './contenders.ts';
-import { bareAcp, bareFetch, bareNode } from './floors.ts';
-import { cpuOf, mb, median, memoryOf, ms, must, quantile, repeat, timed } from './measure.ts';
+import { api } from './api.ts';
+import { contenders, series, withServer } from './contenders.ts';
+import { bareAcp, bareNode } from './floors.ts';
+import { cpuOf, mb, median, memoryOf, ms, must, repeat, share, spread, timed } from './measure.ts';
 
-const spread = (values: number[]) => `${ms(median(values))} (p95 ${ms(quantile(values, 0.95))})`;
-const share = (ours: number, theirs: number) => `${(ours / theirs).toFixed(2)}x`;
 const times = (ours: number, theirs: number) => `${Math.round(theirs / ours)}x faster`;
-
-/** Wall times of `count` questions, and the CPU that the server and its children used for each. */
-async function series(server, count: number, gapMs = 0) {
-  const before = cpuOf(server.pid);
-  const walls = await repeat(count, async () => {
-    if (gapMs) await sleep(gapMs);
-    return timed(server.ask);
-  });
-  return { walls, cpu: (cpuOf(server.pid) - before) / count };
-}
-
-async function withServer(contender, work) {
-  const server = await contender.start();
-  try {
-    return await work(server);
-  } finally {
-    await server.close();
-  }
-}
 
 async function eightAtOnce(server) {
   let peak = 0;
@@ -86,7 +66,7 @@ export const HEADLINES = {
     const { ours, mostUsed } = contenders(google);
     const [mine, peer] = [ours('cli'), mostUsed()];
     const first = (contender) => withServer(contender, (server) => series(server, 1));
-    const rounds = await repeat(11, async () => [await bareAcp(google, 1, 0), await first(mine), await first(peer)]);
+    const rounds = await repeat(15, async () => [await bareAcp(google, 1, 0), await first(mine), await first(peer)]);
     const cold = `ACP ${ms(median(rounds.map(([bare]) => bare.first)))}`;
     const [firsts, theirs] = [1, 2].map((at) => rounds.map((round) => round[at].walls[0]));
     const [firstCpu, peerCpu] = [1, 2].map((at) => ms(median(rounds.map((round) => round[at].cpu))));
@@ -153,56 +133,7 @@ export const HEADLINES = {
     ];
   },
 
-  async *api(google) {
-    const { ours, fastest, least } = contenders(google);
-    // The peer asks Google a question of its own as it starts, so its first answer is timed from the spawn.
-    const cold = (contender) => {
-      const began = performance.now();
-      return withServer(contender, async ({ ask, pid }) => {
-        await ask();
-        return { wall: performance.now() - began, cpu: cpuOf(pid) };
-      });
-    };
-    const pair = [ours('api'), fastest()];
-    const firsts = await repeat(21, () => repeat(2, (at) => cold(pair[at])));
-    const [a, b] = [0, 1].map((at) => firsts.map((round) => round[at].wall));
-    const coldCpu = (at) => ms(median(firsts.map((round) => round[at].cpu)));
-    yield [
-      'Spawn to the first API answer',
-      spread(a),
-      coldCpu(0),
-      spread(b),
-      coldCpu(1),
-      '',
-      share(median(a), median(b)),
-    ];
-
-    const fetches = await bareFetch(google, 4000);
-    // Node optimises code only once it has run often, so a fresh server and a busy one differ.
-    for (const [skipped, counted, servers] of [
-      [1, 30, 30],
-      [3000, 1000, 3],
-    ]) {
-      const rounds = [];
-      await repeat(servers, async (nth) => {
-        const trio = [await ours('api').start(), await fastest().start(), await least().start()];
-        await repeat(skipped, () => repeat(3, (at) => trio[at].ask()));
-        // A first `fetch` sets off a compilation in the background, which would slow whichever server came next.
-        await sleep(500);
-        await repeat(counted / 10, async (turn) => {
-          const round = [];
-          for (const at of [0, 1, 2].map((at) => (at + nth + turn) % 3)) round[at] = await series(trio[at], 10);
-          rounds.push(round);
-        });
-        await Promise.all(trio.map((server) => server.close()));
-      });
-      const [mine, theirs, bare] = [0, 1, 2].map((at) => rounds.flatMap((round) => round[at].walls));
-      const cpu = (at) => ms(median(rounds.map((round) => round[at].cpu)));
-      const floors = `fetch ${ms(median(fetches.slice(skipped, skipped + counted)))}, least server ${ms(median(bare))}`;
-      const name = `API questions ${skipped + 1} to ${skipped + counted}, saved`;
-      yield [name, spread(mine), cpu(0), spread(theirs), cpu(1), floors, share(median(mine), median(theirs))];
-    }
-  },
+  api,
 
   async *failover(google) {
     const { ours } = contenders(google);

@@ -68,6 +68,8 @@ export function ms(value: number) {
   return `${value.toFixed(value < 20 ? 1 : 0)} ms`;
 }
 
+export const spread = (values: number[]) => `${ms(median(values))} (p95 ${ms(quantile(values, 0.95))})`;
+export const share = (ours: number, theirs: number) => `${(ours / theirs).toFixed(2)}x`;
 export const mb = (value: number) => `${Math.round(value)} MB`;
 
 export function markdown(rows: string[][]) {
