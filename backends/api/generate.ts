@@ -20,9 +20,13 @@ export interface Client {
 
 /** A key needs no signing, so its questions do not wait for the SDK to load. */
 export function postWithKey(rest: Rest): Post {
+  let last: { model: string; url: URL } | undefined;
   return (model, body, signal) => {
-    const name = model.startsWith('tunedModels/') ? model : `models/${model}`;
-    return rest.request(rest.url(`${name}:streamGenerateContent?alt=sse`), { method: 'POST', body, signal });
+    if (last?.model !== model) {
+      const name = model.startsWith('tunedModels/') ? model : `models/${model}`;
+      last = { model, url: rest.url(`${name}:streamGenerateContent?alt=sse`) };
+    }
+    return rest.request(last.url, { method: 'POST', body, signal });
   };
 }
 

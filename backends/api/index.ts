@@ -1,6 +1,6 @@
 import type { Backend } from '../../src/core/backend.ts';
 import { Failure } from '../../src/core/failure.ts';
-import type { Request } from '../../src/core/request.ts';
+import type { Attempt, Request } from '../../src/core/request.ts';
 import { accountOf, probeAccount } from './account.ts';
 import type { Driver } from './driver.ts';
 import type { ApiOptions } from './options.ts';
@@ -16,13 +16,19 @@ export function createApiBackend(options: ApiOptions): Backend {
   const probe = probeAccount(account, options);
   const vertex = options.id === 'vertex';
   let loading: Promise<Driver> | undefined;
+  let loaded: Driver | undefined;
 
   async function load(): Promise<Driver> {
     if (!account || probe.state !== 'ready') {
       throw new Failure('auth', probe.detail, { fix: 'fix' in probe ? probe.fix : undefined });
     }
     loading ??= import('./driver.ts').then(({ createDriver }) => createDriver(account, options));
-    return loading;
+    loaded = await loading;
+    return loaded;
+  }
+
+  async function* loadAndRun(attempt: Attempt, signal: AbortSignal) {
+    yield* (await load()).run(attempt, signal);
   }
 
   return {
@@ -30,9 +36,7 @@ export function createApiBackend(options: ApiOptions): Backend {
     probe: async () => probe,
     lacks: (request) => lacks(request, vertex),
     listModels: async (signal) => (await load()).listModels(signal),
-    async *run(attempt, signal) {
-      yield* (await load()).run(attempt, signal);
-    },
+    run: (attempt, signal) => loaded?.run(attempt, signal) ?? loadAndRun(attempt, signal),
     async prepare() {
       // A fault is reported by the request that meets it.
       await load().catch(() => {});

@@ -87,7 +87,7 @@ async function* takeTurn(
       // Usage comes first: the consumer may leave at any event, and the tokens are billed all the same.
       const usage = meter.advance(chunk.usageMetadata, chunk.candidates?.[0]?.groundingMetadata?.webSearchQueries);
       if (usage) yield { type: 'usage', usage };
-      yield* turn.read(chunk);
+      for (const event of turn.read(chunk)) yield event;
       signal.throwIfAborted();
     }
     if (turn.reason !== 'CONTINUATION' || !turn.continuationToken) return;

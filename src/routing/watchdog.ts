@@ -11,6 +11,7 @@ const MAX_STREAM_MEDIA_BYTES = 200 * 1024 * 1024;
 /** Aborts an attempt that does not start, falls silent or never ends, and one whose task is aborted. */
 export class Watchdog {
   readonly #controller = new AbortController();
+  readonly signal = this.#controller.signal;
   readonly #task: AbortSignal;
   readonly #idleMs: number;
   readonly #seen = { events: 0, characters: 0, mediaBytes: 0 };
@@ -27,14 +28,10 @@ export class Watchdog {
     );
   }
 
-  get signal(): AbortSignal {
-    return this.#controller.signal;
-  }
-
   /** Throws once the stream has gone on too long. Every event resets the idle timer, so nothing else would stop it. */
   observe(event: BackendEvent): void {
-    this.#timer.refresh();
     if (event.type === 'ready') this.#awaitOutput();
+    else this.#timer.refresh();
     if (event.type === 'tool_call') this.#tool = event.call.name;
     if (event.type === 'step' || event.type === 'text') this.#tool = undefined;
     const seen = this.#seen;

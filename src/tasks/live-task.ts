@@ -71,7 +71,7 @@ export class LiveTask {
     const timer = setTimeout(() => {
       const fix = 'To allow longer, raise timeout_seconds or GEMINI_MCP_TOOL_TIMEOUTS.';
       this.#controller.abort(new Failure('timeout', `No answer within ${duration(timeoutMs)}.`, { fix }));
-    }, timeoutMs);
+    }, timeoutMs).unref();
     const log = (text: string) => this.log(text);
     try {
       const deadline = task.started + timeoutMs;
@@ -100,7 +100,7 @@ export class LiveTask {
     if (this.task.finished !== null || text === this.task.activity) return;
     this.task.activity = text;
     this.#unsaved.push({ line: ++this.#lines, at: Date.now(), text });
-    this.#saveTimer ??= setTimeout(() => this.save(), SAVE_DELAY_MS);
+    this.#saveTimer ??= setTimeout(() => this.save(), SAVE_DELAY_MS).unref();
     this.#parts.log.debug(text, { task: this.task.id });
     for (const watcher of this.watchers) watcher(text);
   }

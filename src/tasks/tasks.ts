@@ -21,6 +21,7 @@ export class Tasks {
   readonly #parts: TaskParts;
   readonly #queue: PQueue;
   readonly #live = new Map<string, LiveTask>();
+  /** Also what keeps the process alive while there is a task, whose own timers are then cheaper to set. */
   #cancelPoll: NodeJS.Timeout | undefined;
   #recent: Task | undefined;
   #closed = false;
@@ -81,7 +82,7 @@ export class Tasks {
         if (watcher) live.watchers.delete(watcher);
         resolve(live.task);
       };
-      const timer = Number.isFinite(ms) ? setTimeout(leave, ms) : undefined;
+      const timer = Number.isFinite(ms) ? setTimeout(leave, ms).unref() : undefined;
       signal?.addEventListener('abort', leave);
       if (watcher) live.watchers.add(watcher);
       if (live.task.activity) watcher?.(live.task.activity);

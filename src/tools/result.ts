@@ -19,14 +19,18 @@ export function resultOf(task: Task, pageSize: number, offset = 0): ToolResult {
 
   const { text, next } = pageOf(outcome.text, offset, pageSize);
   const isWhole = offset === 0 && next === undefined;
-  const position = `characters ${count(offset)} to ${count(offset + text.length)} of ${count(outcome.text.length)}`;
-  const more = `; for the rest call gemini_task with {"action":"get","id":"${id}","offset":${next}}`;
   return {
-    text: `${text}\n\n${footerOf(task, isWhole ? [] : [position + (next === undefined ? '' : more)])}`,
+    text: `${text}\n\n${footerOf(task, isWhole ? [] : [pageNote(id, offset, outcome.text.length, next)])}`,
     structured: outcome.json && isWhole ? structuredOf(text) : undefined,
     meta: { ...metaOf(task), next_offset: next },
     task: id,
   };
+}
+
+function pageNote(id: string, offset: number, length: number, next: number | undefined): string {
+  const position = `characters ${count(offset)} to ${count(next ?? length)} of ${count(length)}`;
+  if (next === undefined) return position;
+  return `${position}; for the rest call gemini_task with {"action":"get","id":"${id}","offset":${next}}`;
 }
 
 /** Says that the state cannot be saved. It is no part of the stored task, which reaches the disk once that is over. */
@@ -46,7 +50,8 @@ export function footerOf({ outcome, trail }: Task, more: string[] = []): string 
     ...(outcome?.notes ?? []),
     ...more,
   ];
-  return `[${['gemini-mcp', ...facts].flatMap((fact) => (fact ? oneLine(fact, 2000) : [])).join(' · ')}]`;
+  const stated = facts.filter((fact): fact is string => Boolean(fact)).map((fact) => oneLine(fact, 2000));
+  return `[${['gemini-mcp', ...stated].join(' · ')}]`;
 }
 
 export function metaOf({ id, status, outcome, trail }: Task): Record<string, unknown> {

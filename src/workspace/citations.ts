@@ -20,6 +20,7 @@ const HOST_AND_PORT = /^[a-z\d.-]+\.(?:cc|md|ml|mm|pl|py|rs|sh|tf):(?:80|443|\d{
 /** The `path:line` references of an answer that point at no file, or past the end of one. In doubt it stays silent. */
 export async function missingCitations(workspace: Workspace, answer: string): Promise<string[]> {
   const references = findReferences(answer).slice(0, MAX_CHECKED_CITATIONS);
+  if (references.length === 0) return [];
   const lengths = new Map<string, number>();
   const reaches = (path: string, line: number) => {
     const length = lengths.get(path) ?? lengthOf(workspace, path);
