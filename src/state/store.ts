@@ -66,7 +66,14 @@ export class Store {
   commit(): void {
     if (this.#staged.length === 0) return;
     const writes = this.#staged.splice(0);
-    this.write((connection) => this.#writeEach(writes, connection));
+    try {
+      this.write((connection) => {
+        for (const write of writes) write(connection);
+      });
+    } catch {
+      // All were rolled back. Each is now made whole or not at all, without taking the others with it.
+      for (const write of writes) this.#orLose(() => this.write(write));
+    }
   }
 
   /** Brings `fault` up to date. Only a write that reaches the file shows that the disk takes one. */
@@ -117,7 +124,9 @@ export class Store {
       const disk = this.#disk;
       if (this.#outage) {
         const { pending, memory } = this.#outage;
-        disk.transaction(() => this.#writeEach(pending, disk));
+        disk.transaction(() => {
+          for (const write of pending) this.#orLose(() => write(disk));
+        });
         memory.close();
         this.#outage = undefined;
         disk.get(`PRAGMA busy_timeout = ${LOCK_WAIT_MS}`);
@@ -139,14 +148,12 @@ export class Store {
   }
 
   /** A write that no longer fits what is on disk must not keep the others from it. */
-  #writeEach(writes: readonly Work<unknown>[], connection: Connection): void {
-    for (const write of writes) {
-      try {
-        write(connection);
-      } catch (error) {
-        if (isStorageError(error)) throw error;
-        this.#log.warn(`A change to the state database is lost: ${messageOf(error)}`);
-      }
+  #orLose(write: () => unknown): void {
+    try {
+      write();
+    } catch (error) {
+      if (isStorageError(error)) throw error;
+      this.#log.warn(`A change to the state database is lost: ${messageOf(error)}`);
     }
   }
 

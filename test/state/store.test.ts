@@ -34,15 +34,18 @@ test('a lock is waited for in full only once, and again after it has gone', asyn
   expect(store.read((db) => db.get('PRAGMA busy_timeout').timeout)).toBe(1000);
 });
 
-test('staged writes are seen by the next read, and reach the disk by themselves', async () => {
-  const { store, other } = lockedStore();
+test('staged writes are seen by the next read, and each reaches the disk whole or not at all', async () => {
+  const { store, other, warnings } = lockedStore();
   other.exec('ROLLBACK');
   onTestFinished(() => other.close());
   store.stage(lock('c'));
   expect(store.read(locks)).toEqual(['before', 'c']);
-  for (const session of ['d', 'c', 'e']) store.stage(lock(session));
+  store.stage(lock('d'));
+  store.stage((db) => [lock('half')(db), lock('c')(db)]);
+  store.stage(lock('e'));
   await new Promise(setImmediate);
   expect(locks({ all: (sql) => other.prepare(sql).all() })).toEqual(['before', 'c', 'd', 'e']);
+  expect(warnings).toEqual([expect.stringContaining('is lost')]);
 });
 
 test('a write that no longer fits is reported, and does not keep the others from the disk', async () => {
