@@ -33,6 +33,7 @@ export class LineTransport implements Transport {
       // The SDK's server checks the shape of every message that it is given.
       const message = parseJson(line);
       if (isObject(message)) this.onmessage?.(message as JSONRPCMessage);
+      else if (line.trim()) this.onerror?.(new Error('Ignored a line that is not a JSON object'));
     };
     const read = readLines(receive, (refusal) => void this.send(refusal));
     this.#input.on('data', read).on('error', fail).on('end', close).on('close', close);

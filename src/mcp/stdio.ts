@@ -6,11 +6,10 @@ import { createServer } from './server.ts';
 
 /** Serves both protocol generations. Resolves as soon as the host has gone, before the calls in flight are aborted. */
 export function serveOnStreams(endpoint: Endpoint, input: Readable, output: Writable): Promise<void> {
+  // The SDK quotes the whole of a message that it cannot use, prompt and all.
+  const onerror = (error: Error) => endpoint.log.warn(error.message.replace(/: \{.*/s, ''));
   return new Promise((resolve) => {
-    serveStdio(({ era }) => createServer(endpoint, era), {
-      transport: new LineTransport(input, output, resolve),
-      // The SDK quotes the whole of a message that it cannot use, prompt and all.
-      onerror: (error) => endpoint.log.warn(error.message.replace(/: \{.*/s, '')),
-    });
+    const transport = new LineTransport(input, output, resolve);
+    serveStdio(({ era }) => Object.assign(createServer(endpoint, era), { onerror }), { transport, onerror });
   });
 }

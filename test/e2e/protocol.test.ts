@@ -124,7 +124,7 @@ test('stdout carries only protocol, and the log on stderr hides the key', async 
   expect(stdout + stderr).not.toContain(KEYS.api);
 });
 
-test('lines that are not messages end nothing, and are not quoted in the log', async () => {
+test('lines that are not messages end nothing, and are logged without their text', async () => {
   const { env, project } = user(['api']);
   const child = execa(process.execPath, [BIN], { env, extendEnv: false, cwd: project });
   const junk = ['', 'PRIVATE', 'null', '5', '[]', '{"PRIVATE":1}', '{"jsonrpc":"2.0","method":7,"id":"PRIVATE"}'];
@@ -145,6 +145,7 @@ test('lines that are not messages end nothing, and are not quoted in the log', a
     { error: { code: -32602 } },
     { result: { content: [{ text: expect.stringContaining('echo: hi') }, {}, {}] } },
   ]);
+  expect(stderr).toMatch(/not a JSON object.*Unknown message type/s);
   expect(stderr).not.toContain('PRIVATE');
 });
 
