@@ -4,7 +4,15 @@ import { execFileSync } from 'node:child_process';
 export function git(cwd: string, ...args: string[]) {
   const env = { PATH: process.env.PATH, HOME: cwd, GIT_CONFIG_NOSYSTEM: '1' };
   const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
-  return execFileSync('git', [...identity, ...args], { cwd, env, encoding: 'utf8', stdio: 'pipe', maxBuffer: 2 ** 28 });
+  // A large commit would leave git packing in the background.
+  const quiet = ['-c', 'gc.auto=0', '-c', 'maintenance.auto=false'];
+  return execFileSync('git', [...identity, ...quiet, ...args], {
+    cwd,
+    env,
+    encoding: 'utf8',
+    stdio: 'pipe',
+    maxBuffer: 2 ** 28,
+  });
 }
 
 /** Makes a folder a repository with everything in it committed. */
