@@ -2,6 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import type { GenerateContentResponse } from '@google/genai/web';
 import { Failure } from '../../src/core/failure.ts';
 import { parseJson } from '../../src/core/json.ts';
+import { requireBounded } from './http.ts';
 
 const BLANK_LINE = /\r\n\r\n|\n\n|\r\r/;
 /** Comments and fields other than data, which proxies add. Not `^` and `.`, for which U+2028 in an answer ends a line. */
@@ -20,6 +21,7 @@ export async function* readChunks(
   refuse: (body: string) => Failure,
 ): AsyncGenerator<GenerateContentResponse> {
   const decoder = new StringDecoder();
+  let bytes = 0;
   let pending = '';
   let tail = '';
   const read = (raw: string) => {
@@ -29,6 +31,8 @@ export async function* readChunks(
   };
 
   for await (const chunk of body) {
+    bytes += chunk.length;
+    requireBounded(bytes);
     const text = decoder.write(chunk);
     pending += text;
     // Looking only at what is new keeps an event of many megabytes linear.

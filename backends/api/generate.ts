@@ -2,7 +2,7 @@ import type { GenerateContentResponse } from '@google/genai/web';
 import type { Attempt } from '../../src/core/request.ts';
 import type { Body } from './body.ts';
 import { readChunks } from './event-stream.ts';
-import { bounded, errorText, type Http } from './http.ts';
+import { errorText, type Http } from './http.ts';
 import { modelId } from './model-id.ts';
 import type { ApiOptions } from './options.ts';
 import { blameRequest } from './refusal.ts';
@@ -42,5 +42,5 @@ export async function generate(
     blameRequest(http.refusal(text, checked, reply), text, { free: id === 'free', webSearch, contents: body.contents });
   const reply = await post(checked, body, signal);
   if (reply.statusCode !== 200) throw refuse(await errorText(reply), reply);
-  return readChunks(bounded(reply.body), refuse);
+  return readChunks(reply.body, refuse);
 }

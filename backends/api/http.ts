@@ -76,14 +76,18 @@ export class Http {
   }
 }
 
+export function requireBounded(bytes: number): void {
+  if (bytes > MAX_REPLY_BYTES) {
+    throw new Failure('output_cap', `Google's reply went on without end: it passed ${MAX_REPLY_BYTES / 2 ** 20} MB.`);
+  }
+}
+
 /** A body that is to be held in memory. It ends in a failure if it goes on too long. */
 export async function* bounded(body: Reply['body']): AsyncGenerator<Buffer> {
   let bytes = 0;
   for await (const chunk of body) {
     bytes += chunk.length;
-    if (bytes > MAX_REPLY_BYTES) {
-      throw new Failure('output_cap', `Google's reply went on without end: it passed ${MAX_REPLY_BYTES / 2 ** 20} MB.`);
-    }
+    requireBounded(bytes);
     yield chunk;
   }
 }

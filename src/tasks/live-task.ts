@@ -24,6 +24,8 @@ export interface TaskParts {
 
 /** Log lines wait this long for company, so that a quick question writes its log in one go. */
 const SAVE_DELAY_MS = 25;
+/** Lets the request leave first, so that the row is written while Google is at work. Nobody has the task's id yet. */
+const FIRST_SAVE_MS = 5;
 
 /** A task of this process, from the queue to its stored result. */
 export class LiveTask {
@@ -66,8 +68,7 @@ export class LiveTask {
     task.status = 'running';
     task.started = Date.now();
     if (background) this.save();
-    // Two turns of the event loop let the request leave first, so the row is written while Google is at work.
-    else setImmediate(() => setImmediate(() => task.finished ?? this.save()));
+    else this.#saveTimer ??= setTimeout(() => this.save(), FIRST_SAVE_MS).unref();
     const timer = setTimeout(() => {
       const fix = 'To allow longer, raise timeout_seconds or GEMINI_MCP_TOOL_TIMEOUTS.';
       this.#controller.abort(new Failure('timeout', `No answer within ${duration(timeoutMs)}.`, { fix }));
