@@ -50,7 +50,7 @@ export class Rest {
     return this.http.send(url, {
       method,
       headers: Object.assign(sent, headers),
-      body: bytes ? body : JSON.stringify(body),
+      body: bytes ? body : body && Buffer.from(JSON.stringify(body)),
       signal,
     });
   }
