@@ -5,9 +5,7 @@ import { licencesOf } from './licences.js';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 
-rmSync('dist', { recursive: true, force: true });
-const { output } = await build({
-  input: { main: 'src/commands/main.ts' },
+const options = {
   platform: 'node',
   transform: { target: 'node20.19' },
   // Only packages that carry a native binary are installed beside the bundle.
@@ -30,5 +28,12 @@ const { output } = await build({
     entryFileNames: '[name].cjs',
     chunkFileNames: '[name]-[hash].cjs',
   },
-});
-writeFileSync('dist/THIRD-PARTY-LICENCES.txt', licencesOf(output.flatMap((chunk) => chunk.moduleIds ?? [])));
+};
+
+rmSync('dist', { recursive: true, force: true });
+// Built apart, so that what the thread shares with the server does not become more files to load at start-up.
+const bundles = await build(
+  ['src/commands/main.ts', 'src/consult/schema-check.ts'].map((input) => ({ ...options, input })),
+);
+const files = bundles.flatMap(({ output }) => output).flatMap((chunk) => chunk.moduleIds ?? []);
+writeFileSync('dist/THIRD-PARTY-LICENCES.txt', licencesOf(files));

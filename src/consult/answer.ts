@@ -18,13 +18,13 @@ export async function answer(
   router: Router,
   job: Job,
 ): Promise<Routed & { notes: string[] }> {
-  const check = request.schema && (await import('./schema.ts')).createChecker(request.schema);
+  const check = request.schema && (await (await import('./schema.ts')).createChecker(request.schema, job.signal));
   const scouted = scout ? await scoutFor(request, choice, router, job) : { request, notes: [] };
   const { notes } = scouted;
   const first = await router.run(scouted.request, choice, job);
   if (!check) return { ...first, notes };
 
-  const checked = check(first.text);
+  const checked = await check(first.text);
   if ('json' in checked) return { ...first, text: checked.json, notes };
   // A repair would close the brackets, and pass off what is left as the whole.
   if (isIncomplete(first.finish)) {
@@ -43,7 +43,7 @@ export async function answer(
     acting: undefined,
   };
   const second = await router.run(repair, choice, job);
-  const rechecked = check(second.text);
+  const rechecked = await check(second.text);
   if ('problem' in rechecked) {
     const fix = `Simplify the schema, or try model "pro". The answer began: ${oneLine(second.text, 600)}`;
     throw new Failure('empty', `The answer did not match response_schema, even after a repair: ${rechecked.problem}.`, {

@@ -1,64 +1,40 @@
-import { createContext, Script } from 'node:vm';
-import { Ajv } from 'ajv';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import { Failure, messageOf } from '../core/failure.ts';
-import { oneLine } from '../core/format.ts';
-import { isTooDeep, MAX_DEPTH } from '../core/nesting.ts';
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import PQueue from 'p-queue';
+import { untilAborted } from '../core/abort.ts';
+import { Failure } from '../core/failure.ts';
+import type { Check, Checked, Verdict } from './schema-check.ts';
 
-export type Checked = { json: string } | { problem: string };
-
-/** An ordinary check takes a few milliseconds. */
-const MAX_CHECK_MS = 2000;
-
-const CALL = new Script('work()');
-const scope = createContext({});
+/** A large schema or a pattern that backtracks takes seconds, so the checks have a thread, which they use in turn. */
+let thread: Worker | undefined;
+const queue = new PQueue({ concurrency: 1 });
 
 /** Gemini honours only part of JSON Schema, so every answer is validated here. A faulty schema is refused at once. */
-export function createChecker(schema: Record<string, unknown>): (answer: string) => Checked {
-  const { $schema, $async: _, ...body } = schema;
-  const options = { strict: false, allErrors: true, validateFormats: false, logger: false } as const;
-  const ajv = typeof $schema === 'string' && /draft-0\d/.test($schema) ? new Ajv(options) : new Ajv2020(options);
-  let validate: ReturnType<Ajv['compile']>;
-  try {
-    validate = ajv.compile(body);
-  } catch (error) {
-    throw new Failure('invalid', `response_schema is not a valid JSON Schema: ${oneLine(messageOf(error), 400)}`);
-  }
-  const matches = (value: unknown, fix: string) => {
-    try {
-      return interruptible(() => validate(value));
-    } catch (error) {
-      const cause =
-        error instanceof RangeError
-          ? 'refers to itself without end'
-          : `took over ${MAX_CHECK_MS / 1000} s to check: a pattern backtracks, or its references multiply`;
-      throw new Failure('invalid', `response_schema ${cause}.`, { fix });
-    }
+export async function createChecker(
+  given: Record<string, unknown>,
+  signal: AbortSignal,
+): Promise<(answer: string) => Promise<Checked>> {
+  const schema = JSON.stringify(given);
+  const check = async (answer?: string) => {
+    const verdict = await untilAborted(signal, () => queue.add(() => inThread({ schema, answer }, signal)));
+    if ('fault' in verdict) throw new Failure('invalid', `response_schema ${verdict.fault}`, { fix: verdict.fix });
+    return verdict;
   };
-  // Shows most endless schemas before an answer has been paid for.
-  matches({}, 'Simplify it.');
-  return (answer) => {
-    const trimmed = answer.trim();
-    const fenced = trimmed.startsWith('```') && trimmed.endsWith('```');
-    const json = fenced ? trimmed.slice(trimmed.indexOf('\n') + 1, -3).trim() : trimmed;
-    let value: unknown;
-    try {
-      value = JSON.parse(json);
-    } catch (error) {
-      return { problem: `it is not JSON (${oneLine(messageOf(error), 120)})` };
-    }
-    if (isTooDeep(value)) return { problem: `it is nested more than ${MAX_DEPTH} levels deep` };
-    if (matches(value, `Simplify it. The answer, unchecked, began: ${oneLine(json, 600)}`)) return { json };
-    return { problem: oneLine(ajv.errorsText(validate.errors?.slice(0, 10), { dataVar: 'answer' }), 600) };
-  };
+  await check();
+  return check;
 }
 
-/** Only a script's timeout can stop a regular expression that is running. It is used for that, not as a sandbox. */
-function interruptible(work: () => unknown): unknown {
-  scope.work = work;
+async function inThread(check: Check, signal: AbortSignal): Promise<Verdict> {
+  signal.throwIfAborted();
+  // The build puts it beside this module.
+  thread ??= new Worker(new URL('schema-check.cjs', import.meta.url));
+  thread.unref();
+  thread.postMessage(check);
   try {
-    return CALL.runInContext(scope, { timeout: MAX_CHECK_MS });
-  } finally {
-    scope.work = undefined;
+    const [verdict] = await once(thread, 'message');
+    return verdict;
+  } catch (error) {
+    thread = undefined;
+    throw error;
   }
 }

@@ -14,7 +14,7 @@ export interface InputSchema {
 }
 
 const MAX_LIST_ENTRIES = 20_000;
-/** Compiling a schema holds up every other call, for longer the larger it is. */
+/** Compiling a schema holds up every other check, for longer the larger it is. */
 const MAX_OBJECT_CHARACTERS = 200_000;
 
 const objects = new WeakMap<Tool, z.ZodObject>();

@@ -207,6 +207,17 @@ export const JOBS = [
       return query({ prompt: 'hi', response_schema: schema }, flags, '"item 7"');
     },
   },
+  {
+    name: 'A schema not seen before, properties',
+    sizes: [150, 1500],
+    prepare({ google }, count) {
+      google.script(() => '{"p7":{"name":"seven"}}');
+      const item = { type: 'object', properties: { name: { type: 'string' } } };
+      const properties = Object.fromEntries(Array.from({ length: count }, (_, n) => [`p${n}`, item]));
+      const args = () => ({ prompt: 'hi', response_schema: { title: randomUUID(), properties } });
+      return query(args, ['--response-schema', JSON.stringify({ properties }), 'hi'], '"seven"');
+    },
+  },
   ...Object.entries({
     Question: query({ prompt: 'hi' }, ['hi'], 'echo: hi'),
     'Task list': { tool: ['gemini_task', { action: 'list' }], command: ['tasks'], expected: 'done' },

@@ -58,10 +58,31 @@ describe('refused before any model is asked', () => {
 });
 
 describe('answers', () => {
-  test('a pattern that backtracks on the answer is stopped', async () => {
+  test('a pattern that backtracks on the answer is stopped, and other questions go on meanwhile', async () => {
     google.next(`"${'a'.repeat(60)}!"`);
-    const result = await server.query('hi', { response_schema: { type: 'string', pattern: '^(a+)+$' } });
-    expect(refusal(result)).toMatch(/a pattern backtracks.*began: "aaa/s);
+    const runaway = server.query('hi', { response_schema: { type: 'string', pattern: '^(a+)+$' } });
+    await expect.poll(() => google.requests.length, { timeout: 30_000 }).toBe(1);
+    const other = server.query('other').then(() => server.query('and another'));
+    expect((await Promise.race([runaway, other])).answer).toContain('and another');
+    expect(refusal(await runaway)).toMatch(/a pattern backtracks.*began: "aaa/s);
+  });
+
+  test('questions at once are each checked against their own schema, whatever its $id and draft', async () => {
+    google.script(({ text }) => `[${/number (\d+)/.exec(JSON.stringify(text))?.[1] ?? 0}]`);
+    const ask = (n) => {
+      const tuple =
+        n % 2
+          ? { prefixItems: [{ const: n }] }
+          : { $schema: 'http://json-schema.org/draft-07/schema#', items: [{ const: n }] };
+      return server.query(`number ${n < 7 ? n : 99}`, { response_schema: { $id: 'urn:same:id', ...tuple } });
+    };
+    const results = await Promise.all(many(9, ask));
+    expect(results.map(({ structuredContent }) => structuredContent?.result[0])).toEqual([
+      ...many(7, (n) => n),
+      undefined,
+      undefined,
+    ]);
+    expect(refusal(results[8])).toContain('answer/0 must be equal to constant');
   });
 
   test('a recursive schema that ends is checked like any other', async () => {

@@ -45,7 +45,7 @@ test.each([
   ['`include_directories`', WORKSPACE, 'MAX_INCLUDED_FOLDERS'],
   ['`response_schema`', 'src/tools/arguments', 'MAX_OBJECT_CHARACTERS'],
   ['Nesting', 'src/core/nesting', 'MAX_DEPTH'],
-  ['Checking one answer', 'src/consult/schema', 'MAX_CHECK_MS'],
+  ['Checking one answer', 'src/consult/schema-check', 'MAX_CHECK_MS'],
   ['A settings', WORKSPACE, 'MAX_TEXT_FILE_BYTES'],
   ["A host's settings", 'src/hosts/file', 'MAX_HOST_FILE_BYTES'],
   ['One reply from the API', 'backends/api/http', 'MAX_REPLY_BYTES'],
