@@ -253,6 +253,17 @@ export const JOBS = [
   snippet('dev_extract_interface'),
   snippet('dev_generate_tests'),
   snippet('dev_refactor_code', { goal: 'Tidy it' }),
+  {
+    name: '`dev_refactor_code` as a diff, hunks',
+    sizes: [300, 3000],
+    prepare({ user, google }, count) {
+      const lines = Array.from({ length: count * 10 }, (_, n) => `var value${n};\n`);
+      writeFileSync(join(user.project, 'a.js'), lines.join(''));
+      const hunks = lines.map((line, n) => (n % 10 ? '' : `@@ -${n + 1} @@\n-${line}+${line.replace('var', 'let')}`));
+      google.script(() => `--- a/a.js\n+++ b/a.js\n${hunks.join('')}`);
+      return { tool: ['dev_refactor_code', { files: ['a.js'], format: 'diff' }], expected: '+let value70;' };
+    },
+  },
   snippet('dev_translate_code', { target_language: 'Go' }),
   grounded('web_search', { query: 'news' }),
   grounded('web_find_code_example', { query: 'sort a list' }),

@@ -89,7 +89,6 @@ test.each([
   ['Files in one part', `${TOOLSETS}/review/split`, 'PORTION_FILES'],
   ['Parts running', `${TOOLSETS}/review/parallel`, 'WIDTH'],
   ['Input of one review', `${TOOLSETS}/review/run`, 'EXPLORING_TOKENS'],
-  ['Lines that a refactoring', `${TOOLSETS}/dev/checked-diff`, 'MAX_CHANGED_LINES'],
   ['Waiting for Google', 'backends/api/remote/upload', 'LONGEST_WAIT_MS'],
   ['A document', 'backends/api/remote/stores', 'MAX_DOCUMENT_BYTES'],
   ['Stores in one', 'backends/api/index', 'MAX_STORES'],

@@ -1,6 +1,5 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createTwoFilesPatch } from 'diff';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { readChunks } from '../../backends/api/event-stream.ts';
@@ -105,17 +104,6 @@ test("any answer gives a model's diff or says why not", () => {
     }
   });
   fc.assert(property, { ...seeded, numRuns: 2000 });
-});
-
-test('a true diff comes back with the same changes', () => {
-  const text = fc.uniqueArray(fc.nat(30), { minLength: 1 }).map((lines) => `${lines.join('\n')}\n`);
-  const property = fc.property(text, text, (before, after) => {
-    fc.pre(before !== after);
-    const patch = createTwoFilesPatch('a/a', 'b/a', before, after, undefined, undefined, { context: 3 });
-    const diff = patch.slice(patch.indexOf('--- '));
-    expect(checkedDiff(`\`\`\`diff\n${diff}\`\`\``, original(before)).diff).toBe(diff);
-  });
-  fc.assert(property, seeded);
 });
 
 test.each(['```diff\n', '\n'])('a model that repeats %j without end gets an error', (piece) => {

@@ -4,8 +4,14 @@ import { Failure } from '../../../core/failure.ts';
 export interface Draft {
   from: string | undefined;
   to: string | undefined;
-  /** `start` is the claimed first line in the old file. Each of `lines` begins with a space, `+` or `-`. */
-  hunks: { start: number; lines: string[] }[];
+  hunks: Hunk[];
+}
+
+export interface Hunk {
+  /** The claimed first line in the old file. */
+  start: number;
+  /** Each begins with a space, `+` or `-`. */
+  lines: string[];
 }
 
 /** One that is never closed takes the rest, or each further opening would be searched to the end again. */
