@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { applyPatch, createTwoFilesPatch, FILE_HEADERS_ONLY, structuredPatch } from 'diff';
 import fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { checkedDiff } from '../../src/tools/toolsets/dev/checked-diff.ts';
 import { git } from '../support/repository.ts';
 import { scratch } from '../support/scratch.ts';
@@ -25,7 +25,7 @@ test.each([
   ['have each other in their context', '@@ -1 @@\n a\n-b\n+B\n c\n d\n@@ -2 @@\n b\n c\n-d\n+D\n e\n', 'aBcDefghij'],
   ['all claim the first line', '@@ -1 @@\n c\n-d\n+D\n@@ -1 @@\n h\n+H\n', 'abcDefghHij'],
   ['remove lines only to add them again', '@@ -2 @@\n-b\n-c\n-d\n-e\n+b\n+C\n+d\n+e\n', 'abCdefghij'],
-  ['build on an earlier part', `@@ -1 @@\n-a\n+x\n+y\n${HEADER}@@ -2 @@\n-y\n b\n-c\n`, 'xbdefghij'],
+  ['are out of order and misnumbered', '@@ -8 @@\n-i\n@@ -4 @@\n-b\n', 'acdefghj'],
 ])('hunks that %s give the change that was meant', (_, hunks, after) => {
   expect(check(LETTERS, HEADER + hunks)).toBe(trueDiff(LETTERS, textOf(after)));
 });
@@ -33,14 +33,79 @@ test.each([
 test.each([
   ['change one line', '@@ -2 @@\n-b\n-c\n+B\n@@ -3 @@\n-c\n+C\n', 'Two hunks change line 3 of a.'],
   ['are the same', '@@ -2 @@\n b\n+B\n@@ -2 @@\n b\n+B\n', 'Two hunks change line 3 of a.'],
-  ['are out of order and misnumbered', '@@ -9 @@\n-i\n@@ -4 @@\n-b\n', 'The hunk at line 4 is out of order in a.'],
+  ['build on one another', `@@ -1 @@\n-a\n+x\n${HEADER}@@ -1 @@\n-x\n+y\n`, 'The hunk at line 1 does not match a.'],
 ])('hunks that %s are refused', (_, hunks, problem) => {
   expect(() => check(LETTERS, HEADER + hunks)).toThrow(problem);
 });
 
-test('in code that repeats, a hunk goes to the nearest fit, allowing for how far off the one before was', () => {
-  const hunks = '@@ -1 @@\n-a\n+A\n@@ -3 @@\n-x\n+X\n';
-  expect(applyPatch(textOf('xxaxxxx'), check(textOf('xxaxxxx'), HEADER + hunks))).toBe(textOf('xxAxXxx'));
+describe('in code that repeats', () => {
+  const text = textOf('axbxcxd');
+  const x = (line) => `@@ -${line} @@\n-x\n+X\n`;
+  const after = (hunks, shown?) =>
+    applyPatch(text, checkedDiff(HEADER + hunks, (label) => ({ label, text, shown })).diff).replaceAll('\n', '');
+
+  test.each([
+    ['where it says, whatever the one before was off by', `@@ -3 @@\n-a\n+A\n${x(4)}`, 'AxbXcxd'],
+    ['by the original lines after a second header', `@@ -1 @@\n a\n+1\n+2\n${HEADER}${x(4)}`, 'a12xbXcxd'],
+    ['to each place in turn, when there is one for each', x(1) + x(1) + x(1), 'aXbXcXd'],
+    ['to the only place between its neighbours', `@@ -3 @@\n-b\n${x(7)}@@ -5 @@\n-c\n`, 'axXxd'],
+    ['into the excerpt that was attached', x(1), 'axbxcXd', [{ start: 6, end: 7 }]],
+  ])('a hunk goes %s', (_, hunks, expected, shown) => {
+    expect(after(hunks, shown)).toBe(expected);
+  });
+
+  test.each([
+    ['a wrong number', x(3), 'line 3 fits at 2, 4, 6.'],
+    ['fewer hunks than places', x(1) + x(5), 'line 1 fits at 2, 4, 6, the one at line 5 fits at 2, 4, 6.'],
+    ['hunks in no order', `@@ -5 @@\n-c\n${x(7)}@@ -1 @@\n-a\n`, 'line 7 fits at 2, 4, 6.'],
+    ['a number that may count from an excerpt', x(2), 'line 2 fits at 2, 6.', [{ start: 5, end: 7 }]],
+  ])('nothing is guessed from %s', (_, hunks, problem, shown) => {
+    expect(() => after(hunks, shown)).toThrow(problem);
+  });
+});
+
+describe('nothing that the model meant is left out', () => {
+  const edit = `${HEADER}@@ -1 @@\n-a\n+A\n`;
+  const block = (body) => `\`\`\`diff\n${body}\`\`\`\n`;
+  const read = (label) => ({ label, text: { a: LETTERS, 'a/a': 'a\n', old: 'x\n' }[label] });
+
+  test.each([
+    [
+      "git's form of an empty file",
+      `diff --git a/n b/n\nnew file mode 100644\ndiff --git a/a b/a\n${edit}`,
+      'No hunk follows',
+    ],
+    ['a deletion by header alone', `${edit}diff --git a/old b/old\ndeleted file mode 100644\n`, 'No hunk follows'],
+    ['a deletion by names alone', `${edit}--- a/old\n+++ /dev/null\n`, 'without removing every line'],
+    ['a new file with no hunk', `${edit}--- /dev/null\n+++ b/n\n`, 'an empty file'],
+    ['a new file with an empty hunk', `${edit}--- /dev/null\n+++ b/n\n@@ -0,0 +0,0 @@\n`, 'an empty file'],
+    ['a mode', 'new file mode 100755\n--- /dev/null\n+++ b/n\n@@ -0,0 +1 @@\n+x\n', '100755'],
+    ['an indented block', block(edit) + block(edit).replace(/^(?=.)/gm, '   '), 'outside a closed block'],
+    ['a block that a fence closes early', block(`${edit}\`\`\`\n-b\n`), 'outside a closed block'],
+    ['a second try', `${block(edit)}Sorry:\n${block(edit.replace('+A', '+B'))}`, 'Two hunks change line 1'],
+  ])('%s is refused', (_, answer, problem) => {
+    expect(() => checkedDiff(answer, read)).toThrow(problem);
+  });
+
+  test('code among the remarks is no fault', () => {
+    const remarks = 'Then run:\n```sh\nmake\n```\n\n- Use ```x``` now.';
+    expect(checkedDiff(block(edit) + remarks, read).remarks).toBe(remarks);
+  });
+
+  test('a name without a prefix keeps its folder', () => {
+    expect(checkedDiff('--- a/a\n+++ a/a\n@@ -1 @@\n-a\n+A\n', read).diff).toMatch(/^--- a\/a\/a\n/);
+  });
+
+  test.each([
+    ['a final newline', 'a\nb', '@@ -2 @@\n-b\n\\ No newline at end of file\n+b\n', 'a\nb\n'],
+    ['the ending of the line that is replaced', 'a\nb\r\nc\r\n', '@@ -2 @@\n-b\n+B\n', 'a\nB\r\nc\r\n'],
+  ])('%s is kept', (_, before, hunk, after) => {
+    expect(check(before, HEADER + hunk)).toBe(trueDiff(before, after));
+  });
+
+  test('a blank line of a new file may lack its sign', () => {
+    expect(checkedDiff('--- /dev/null\n+++ b/n\n@@ -0,0 @@\n+x\n\n+y\n', read).diff).toContain('@@\n+x\n+\n+y\n');
+  });
 });
 
 test('a true diff comes back with the same changes', () => {

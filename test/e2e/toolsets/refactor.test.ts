@@ -18,7 +18,14 @@ const FORMS = {
 };
 const files = Object.fromEntries(Object.entries(FORMS).map(([name, form]) => [name, form(BEFORE)]));
 const me = createUser(google, ['api'], {
-  files: { ...files, 'kept.js': BEFORE, 'old.js': 'gone();\n', 'wide.js': Buffer.from('\ufeffa;\n', 'utf16le') },
+  files: {
+    ...files,
+    'kept.js': BEFORE,
+    'twice.js': BEFORE.repeat(2),
+    'cafe\u0301.js': BEFORE,
+    'old.js': 'gone();\n',
+    'wide.js': Buffer.from('\ufeffa;\n', 'utf16le'),
+  },
   env: { GEMINI_MCP_TOOLSETS: 'dev' },
 });
 const { apply } = repository(me);
@@ -41,6 +48,18 @@ test.each(Object.keys(FORMS))('git applies the diff for %s, which keeps its form
   expect(read(name)).toBe(files[name]);
   apply(diffIn(answer));
   expect(read(name)).toBe(FORMS[name](BEFORE.replace('var', 'const')));
+});
+
+test('of two like places, the one in the attached lines is changed', async () => {
+  google.next(block(change('twice.js')));
+  apply(diffIn((await refactor({ files: ['twice.js:5-8'] })).answer));
+  expect(read('twice.js')).toBe(BEFORE + BEFORE.replace('var', 'const'));
+});
+
+test('a name is found however its accents are stored', async () => {
+  google.next(block(change('caf\u00e9.js')));
+  apply(diffIn((await refactor({ files: ['cafe\u0301.js'] })).answer));
+  expect(read('cafe\u0301.js')).toBe(BEFORE.replace('var', 'const'));
 });
 
 test('a diff may add and delete files', async () => {

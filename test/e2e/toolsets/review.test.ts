@@ -38,6 +38,13 @@ function project({ accounts = ['api'] as Account[], files = {}, env = {} } = {})
 }
 
 describe('gemini_review', () => {
+  test('finds a file however its accents are stored', async () => {
+    const { write, review } = project();
+    write({ 'cafe\u0301.ts': 'divide(0);\n' });
+    google.next(reply(finding('caf\u00e9.ts', 1, { quote: 'divide(0)' })));
+    expect(places((await review()).review.findings)).toEqual(['cafe\u0301.ts:1']);
+  });
+
   test.each(['api', 'cli'] as const)('reviews the working change on %s, exploring as needed', async (account) => {
     const { me, connect } = project({ accounts: [account], files: { 'b.ts': 'use(value20);\n' } });
     google.script(({ body }) => {

@@ -1,10 +1,12 @@
 import { Failure } from '../../../core/failure.ts';
+import { linesOf } from '../../../workspace/lines.ts';
 import { type Draft, draftsIn } from './draft.ts';
 import { applyHunks } from './hunks.ts';
 import type { Original } from './original.ts';
-import { linesOf, type Revised, writeDiff } from './write-diff.ts';
+import { type Revised, writeDiff } from './write-diff.ts';
 
 const BOM = '\ufeff';
+const ENDING = /\r?\n$/;
 
 /**
  * Applies the diff in an answer in memory, and writes it afresh from the result. What is returned therefore has the
@@ -12,40 +14,54 @@ const BOM = '\ufeff';
  */
 export function checkedDiff(answer: string, read: (name: string) => Original): { diff: string; remarks: string } {
   const { drafts, remarks } = draftsIn(answer);
-  const files = new Map<string, { before: string | undefined; after: Revised }>();
+  // A model that repeats a file's header goes on counting the lines of the original.
+  const files = new Map<string, { original: Original; draft: Draft }>();
+  const originals = new Map<string, Original>();
   for (const draft of drafts) {
-    const { label, text } = read(draft.from ?? draft.to ?? '');
+    const name = draft.from ?? draft.to ?? '';
+    const original = originals.get(name) ?? read(name);
+    originals.set(name, original);
+    const { label } = original;
     if (draft.from && draft.to && draft.from !== draft.to) {
       throw new Failure('invalid', `To rename ${label}, delete it and add the new file.`);
     }
-    const file = files.get(label) ?? { before: text, after: { text, origins: [...linesOf(text).keys()] } };
-    files.set(label, { ...file, after: applied(draft, file.after, label) });
+    const earlier = files.get(label)?.draft;
+    if (!earlier) files.set(label, { original, draft });
+    else if (earlier.from && earlier.to && draft.from && draft.to) earlier.hunks.push(...draft.hunks);
+    else throw new Failure('invalid', `It adds or deletes ${label}, and has a second part for it.`);
   }
-  const changed = [...files].filter(([, { before, after }]) => before !== after.text);
-  if (changed.length === 0) throw new Failure('invalid', 'It changes nothing.');
-  return { diff: changed.map(([label, { before, after }]) => writeDiff(label, before, after)).join(''), remarks };
+  const diff = [...files.values()].map(({ original, draft }) => {
+    const after = applied(draft, original);
+    return after.text === original.text ? '' : writeDiff(original.label, original.text, after);
+  });
+  if (!diff.some(Boolean)) throw new Failure('invalid', 'It changes nothing.');
+  return { diff: diff.join(''), remarks };
 }
 
-function applied({ from, to, hunks }: Draft, { text, origins }: Revised, label: string): Revised {
+function applied({ from, to, hunks }: Draft, original: Original): Revised {
+  const { label, text } = original;
   if ((from === undefined) !== (text === undefined)) {
     throw new Failure('invalid', `${label} ${from ? 'does not exist' : 'already exists'}.`);
   }
   // The model sees neither the mark nor the line endings, so those stay as the file has them.
   const mark = text?.startsWith(BOM) ? BOM : '';
-  const body = text?.slice(mark.length) ?? '';
-  const ending = /\r?\n/.exec(body)?.[0] ?? '\n';
-  const isOpen = body !== '' && !body.endsWith('\n');
-  const lines = linesOf(isOpen ? body + ending : body);
-  const seen = lines.map((line) => line.replace(/\r?\n$/, ''));
-
-  const result = applyHunks(hunks, seen, label);
+  const lines = [...linesOf(text?.slice(mark.length) ?? '')];
+  const seen = lines.map((line) => line.replace(ENDING, ''));
+  const result = applyHunks(hunks, seen, original);
+  if (!(from && to) && lines.length + result.length === 0) {
+    throw new Failure('invalid', `A diff cannot add or delete an empty file, such as ${label}.`);
+  }
   if (to === undefined) {
     if (result.length > 0) throw new Failure('invalid', `It deletes ${label} without removing every line.`);
     return { text: undefined, origins: [] };
   }
-  const closed = result.map((line) => (typeof line === 'number' ? lines[line] : line + ending)).join('');
+  const endingAt = (at: number) => ENDING.exec(lines[at] ?? '')?.[0];
+  const closed = result
+    .map(({ at, added }) => (added ?? seen[at]) + (endingAt(at) ?? endingAt(at - 1) ?? '\n'))
+    .join('');
+  const isOpen = lines.length > 0 && !endingAt(lines.length - 1) && !hunks.some((hunk) => hunk.closes);
   return {
-    text: mark + (isOpen ? closed.replace(/\r?\n$/, '') : closed),
-    origins: result.map((line) => (typeof line === 'number' ? origins[line] : undefined)),
+    text: mark + (isOpen ? closed.replace(ENDING, '') : closed),
+    origins: result.map(({ at, added }) => (added === undefined ? at : undefined)),
   };
 }

@@ -2,6 +2,7 @@ import { readSync } from 'node:fs';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { Failure } from '../../../core/failure.ts';
 import { admit, admitExisting, isPresent, textOf, withFile } from '../../../workspace/guard.ts';
+import type { LineRange } from '../../../workspace/lines.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
 
 export const SNIPPET = 'snippet';
@@ -10,6 +11,8 @@ export interface Original {
   label: string;
   /** As `git apply` will meet it, byte order mark included. Undefined when there is no such file yet. */
   text: string | undefined;
+  /** Set when only these lines were attached. */
+  shown?: LineRange[];
 }
 
 /** What a name in a diff stands for. With no workspace, any name is the snippet's. */

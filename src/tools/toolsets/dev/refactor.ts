@@ -6,11 +6,12 @@ import { fenced, oneLine } from '../../../core/format.ts';
 import type { Job, Outcome } from '../../../core/job.ts';
 import { selectFiles } from '../../../workspace/select.ts';
 import { checkedDiff } from './checked-diff.ts';
-import { originalOf, SNIPPET } from './original.ts';
+import { type Original, originalOf, SNIPPET } from './original.ts';
 
 const AS_DIFF =
   'Give the change as one unified diff in a single ```diff block: `--- a/path` and `+++ b/path` for each file ' +
-  '(/dev/null for a new one), numbered @@ headers, and three lines of context, copied exactly.';
+  '(/dev/null for a new one, which must not be empty), numbered @@ headers, and three lines of context, copied ' +
+  'exactly. Where the code repeats, give as much context as tells the places apart.';
 
 const OR_CODE = 'Ask for format "code" instead.';
 
@@ -22,10 +23,16 @@ export async function refactorAsDiff(
 ): Promise<Outcome> {
   const { files = [] } = question;
   const workspace = files.length > 0 ? required(findWorkspace(question, caller, services.settings)) : undefined;
-  const read = (name: string) => originalOf(name, snippet, workspace);
-  // A file that no diff could apply to is refused before anything is spent.
   const selected = workspace ? (await selectFiles(workspace, files, job.signal)).files : [];
-  for (const { label, chosen } of selected) if (chosen === 'named') read(label);
+  // A file that no diff could apply to is refused before anything is spent.
+  for (const { label, chosen } of selected) if (chosen === 'named') originalOf(label, snippet, workspace);
+  // A model writes accents composed, however the disk has them.
+  const labels = new Map(selected.map(({ label }) => [label.normalize(), label]));
+  const read = (name: string): Original => {
+    const original = originalOf(labels.get(name) ?? name, snippet, workspace);
+    const ranges = selected.filter(({ label }) => label === original.label).map(({ range }) => range);
+    return ranges.every((range) => range !== undefined) ? { ...original, shown: ranges } : original;
+  };
 
   async function attempt(prompt: string) {
     const answer = await services.consult({ ...question, prompt }, caller, job);

@@ -1,4 +1,5 @@
 import { diffArrays, FILE_HEADERS_ONLY, formatPatch, type StructuredPatchHunk } from 'diff';
+import { linesOf } from '../../../workspace/lines.ts';
 
 export interface Revised {
   /** Undefined when there is no such file. */
@@ -11,18 +12,13 @@ const CONTEXT = 3;
 /** Comparing takes time by the square of the changes, so a block with more is shown as replaced whole. */
 const MOST_COMPARED_CHANGES = 400;
 
-/** With their endings. */
-export function linesOf(text = ''): string[] {
-  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
-}
-
 /** One file's unified diff. The origins say which lines stayed, so only the blocks between those are compared. */
 export function writeDiff(label: string, before: string | undefined, after: Revised): string {
   // The tab tells `patch` where a name with spaces ends.
   const nameOf = (side: string, text: string | undefined) =>
     text === undefined ? '/dev/null' : `${side}/${label}${label.includes(' ') ? '\t' : ''}`;
   const names = { oldFileName: nameOf('a', before), newFileName: nameOf('b', after.text) };
-  const hunks = hunksOf([...rowsOf(linesOf(before), linesOf(after.text), after.origins)]);
+  const hunks = hunksOf([...rowsOf([...linesOf(before ?? '')], [...linesOf(after.text ?? '')], after.origins)]);
   return formatPatch({ ...names, oldHeader: undefined, newHeader: undefined, hunks }, FILE_HEADERS_ONLY);
 }
 

@@ -18,6 +18,9 @@ const NEAR = 10;
 /** Gives a function that checks the claims made about one portion against the code under review. */
 export function createLocator(workspace: Workspace, all: Subject[], diff: string | undefined, signal: AbortSignal) {
   const subjects = new Map(all.map((subject) => [subject.label, subject]));
+  // A model writes accents composed, however the disk has them.
+  const composed = new Map(all.map((subject) => [subject.label.normalize(), subject]));
+  const named = (name: string) => subjects.get(name) ?? composed.get(name);
   const fromDisk = diskReader(workspace, signal);
   const fromRevision = revisionReader(workspace, diff ?? 'working', signal);
 
@@ -33,7 +36,7 @@ export function createLocator(workspace: Workspace, all: Subject[], diff: string
     const doubtful: { claim: Claim; code: string; place: Place }[] = [];
     await paced(claims, signal, ({ quote = '', ...claim }) => {
       const code = codeOf(quote);
-      const subject = subjects.get(claim.file) ?? subjects.get(withSlashes(claim.file).replace(/^[.ab]\//, ''));
+      const subject = named(claim.file) ?? named(withSlashes(claim.file).replace(/^[.ab]\//, ''));
       const isShown = subject && shownOf(subject.label).some((row) => row.line === claim.line && holds(row, code));
       if (isShown) return confirm(claim, subject, claim.line);
       try {
