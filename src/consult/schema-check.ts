@@ -27,8 +27,11 @@ const OPTIONS = {
   validateSchema: false,
   // Otherwise the code grows by the size of a definition times its uses.
   inlineRefs: false,
-  // It takes longer than it saves on one answer.
-  code: { optimize: false },
+  ownProperties: true,
+  // In binary, 19.99 is not quite a multiple of 0.01.
+  multipleOfPrecision: 8,
+  // Optimising takes longer than it saves on one answer.
+  code: { optimize: false, regExp: Object.assign(patternOf, { code: 'patternOf' }) },
 } as const;
 
 const CALL = new Script('work()');
@@ -72,8 +75,21 @@ function compile({ $schema, $async: _, ...body }: Record<string, unknown>) {
   const draft = drafts.get(Draft) ?? new Draft(OPTIONS);
   drafts.set(Draft, draft);
   draft.validateSchema(body, true);
+  const keys = Object.keys(body);
+  if (keys.some((key) => !draft.RULES.keywords[key]) && !keys.some((key) => draft.getKeyword(key))) {
+    throw new Error('it has no keyword such as "type" or "properties" at its top, so any answer would pass');
+  }
   const ajv = new Draft(OPTIONS);
   return { ajv, validate: ajv.compile(body) };
+}
+
+/** JSON Schema asks for Unicode mode, which refuses patterns that people do write, such as `[\w-.]`. */
+function patternOf(source: string, flags: string): RegExp {
+  try {
+    return new RegExp(source, flags);
+  } catch {
+    return new RegExp(source);
+  }
 }
 
 function unfenced(answer: string): string {

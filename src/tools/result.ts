@@ -6,6 +6,7 @@ import { pageOf } from './paging.ts';
 import type { ToolResult } from './tool.ts';
 
 const ERROR_BYTES = 2000;
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|(\d[\d.e+-]*)/gi;
 
 /** A task as its caller sees it: a page of the answer, why there is none, or how to wait for it. */
 export function resultOf(task: Task, pageSize: number, offset = 0): ToolResult {
@@ -82,8 +83,12 @@ export function errorResult(explanation: string): ToolResult {
   return { text: `${bytes.subarray(0, ERROR_BYTES - 620)} … ${bytes.subarray(-600)}`, isError: true };
 }
 
-/** Structured content has to be an object. */
-function structuredOf(json: string): Record<string, unknown> {
+/** Structured content has to be an object. There is none when parsing would change a number, such as a 64-bit id. */
+function structuredOf(json: string): Record<string, unknown> | undefined {
+  for (const [, number] of json.matchAll(STRING_OR_NUMBER)) {
+    if (!number) continue;
+    if (/^\d+$/.test(number) ? String(Number(number)) !== number : Number(number) === Infinity) return undefined;
+  }
   const value: unknown = JSON.parse(json);
   return isObject(value) ? value : { result: value };
 }

@@ -1,4 +1,4 @@
-import { basename, extname, isAbsolute } from 'node:path';
+import { basename, dirname, extname, isAbsolute } from 'node:path';
 import { Failure } from '../core/failure.ts';
 import { admitExisting, isPresent, placeIn, textOf } from './guard.ts';
 import { MAX_CHECKED_CITATIONS } from './limits.ts';
@@ -16,6 +16,9 @@ const SOURCE_EXTENSIONS = new Set(
 
 /** Extensions that are also top-level domains, with a port that services use. */
 const HOST_AND_PORT = /^[a-z\d.-]+\.(?:cc|md|ml|mm|pl|py|rs|sh|tf):(?:80|443|\d{4,5})$/;
+
+/** A name that could mean more files than this says too little to be checked. */
+const MOST_NAMESAKES = 50;
 
 /** The `path:line` references of an answer that point at no file, or past the end of one. In doubt it stays silent. */
 export async function missingCitations(workspace: Workspace, answer: string): Promise<string[]> {
@@ -40,13 +43,21 @@ export async function missingCitations(workspace: Workspace, answer: string): Pr
   const byName = await filesByName(workspace, doubtful).catch(() => undefined);
   if (!byName) return [];
   const missing: string[] = [];
+  const meant = new Map<string, string[]>();
   await paced(doubtful, undefined, ({ text, path, line }) => {
-    const deeper = spellingsOf(workspace, path).flatMap((spelling) =>
-      (byName.get(lastWord(spelling)) ?? []).filter((label) => endsWithPath(label, spelling)),
-    );
-    if (!deeper.some((label) => reaches(label, line))) missing.push(text);
+    const labels = meant.get(path) ?? meantBy(workspace, path, byName);
+    meant.set(path, labels);
+    if (labels.length <= MOST_NAMESAKES && !labels.some((label) => reaches(label, line))) missing.push(text);
   });
   return missing;
+}
+
+/** The deeper files that a path may be short for. One with a folder that exists as written is short for none. */
+function meantBy(workspace: Workspace, path: string, byName: Map<string, string[]>): string[] {
+  if (dirname(path) !== '.' && isPresent(workspace, path)) return [];
+  return spellingsOf(workspace, path).flatMap((spelling) =>
+    (byName.get(lastWord(spelling)) ?? []).filter((label) => endsWithPath(label, spelling)),
+  );
 }
 
 /** As written, and without what prose and diffs put in front: the root, `./`, `.../`, `b/`, `@`, emphasis, unspaced script. */

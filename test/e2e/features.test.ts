@@ -271,6 +271,32 @@ describe.each(['cli', 'api'])('on %s', (backend) => {
     expect(google.requests).toHaveLength(4);
   });
 
+  test.each([
+    ['a price', { type: 'number', multipleOf: 0.01 }, '19.99'],
+    ['a pattern that Unicode mode refuses', { type: 'string', pattern: '^[\\w-.]+\\-x$' }, '"a.b-x"'],
+    ['a pattern that needs Unicode mode', { type: 'string', pattern: '^\\p{L}$' }, '"é"'],
+    ['a property that objects inherit', { properties: { constructor: { type: 'string' } } }, '{}'],
+    ['a description alone', { description: 'Anything' }, '[6.02e23,9007199254740991,"12345678901234567890"]'],
+  ])('response_schema accepts %s', async (_, response_schema, answer) => {
+    google.next(answer);
+    const { structuredContent } = await server.query('hi', { response_schema });
+    expect(structuredContent.result ?? structuredContent).toEqual(JSON.parse(answer));
+  });
+
+  test.each([{ name: 'person', strict: true, schema: { type: 'object' } }, { name: 'string' }])(
+    'response_schema %j, which would check nothing, is refused',
+    async (response_schema) => {
+      expect((await server.query('hi', { response_schema })).text).toContain('any answer would pass');
+      expect(google.requests).toEqual([]);
+    },
+  );
+
+  test.each(['{"id":-1234567890123456789}', '{"size":1e999}'])('%s is given as text alone', async (answer) => {
+    google.next(answer);
+    const result = await server.query('hi', { response_schema: { type: 'object' } });
+    expect([result.answer, result.structuredContent]).toEqual([answer, undefined]);
+  });
+
   test('web_search comes back with its sources', async () => {
     const sources = [{ title: 'Release notes', uri: 'https://example.com/notes' }];
     google.script((request) => {

@@ -38,6 +38,11 @@ test.each([
   expect(await missingCitations(project(), answer)).toEqual([]);
 });
 
+test('a path that exists is not excused by a longer file of that name further down', async () => {
+  const workspace = scratch({ 'src/a.ts': 'one\n', 'packages/p/src/a.ts': three }).open();
+  expect(await missingCitations(workspace, 'src/a.ts:3 a.ts:3 p/src/a.ts:3')).toEqual(['src/a.ts:3']);
+});
+
 test('a workspace that cannot be listed does not fail the answer', async () => {
   const workspace = project();
   rmSync(workspace.roots[0].path, { recursive: true });
