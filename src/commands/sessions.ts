@@ -35,7 +35,7 @@ export function define(command: Command): void {
     const { all } = remove.opts();
     if (!all && given.length === 0) throw new Failure('invalid', 'Name the sessions to delete, or pass --all.');
     const doomed = all ? sessions.list(Number.MAX_SAFE_INTEGER).map(({ id }) => id) : [...new Set(given)];
-    sessions.delete(doomed);
+    await sessions.delete(doomed);
     if (store.fault) throw store.fault;
     print(`Deleted ${plural(doomed.length, 'session')}.`);
   });

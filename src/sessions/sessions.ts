@@ -7,6 +7,7 @@ import { estimateTokens } from '../core/tokens.ts';
 import type { Connection } from '../state/connection.ts';
 import { newId } from '../state/ids.ts';
 import type { Owners } from '../state/owners.ts';
+import { deleteSessions } from '../state/retention.ts';
 import type { Store, Subject } from '../state/store.ts';
 import type { Redact } from '../telemetry/redact.ts';
 import { decodeParts, encodeParts, requireUnchanged } from './parts.ts';
@@ -168,18 +169,10 @@ export class Sessions {
     this.#store.write((db) => db.run('INSERT OR REPLACE INTO session_pins VALUES (?, ?)', id, JSON.stringify(pin)));
   }
 
-  /** All or none. The tasks that produced their turns go too, since each holds a copy of an answer. */
-  delete(ids: readonly string[]): void {
+  /** Deletes none if one is unknown. */
+  async delete(ids: readonly string[]): Promise<void> {
     for (const id of ids) this.get(id);
-    const tasks = 'SELECT task FROM turns WHERE session = ?';
-    this.#store.write((db) => {
-      for (const id of ids) {
-        db.run(`DELETE FROM task_logs WHERE task IN (${tasks})`, id);
-        db.run(`DELETE FROM tasks WHERE id IN (${tasks})`, id);
-        db.run('DELETE FROM turns WHERE session = ?', id);
-        db.run('DELETE FROM sessions WHERE id = ?', id);
-      }
-    });
+    await deleteSessions(this.#store, ids);
     this.#store.scrub();
   }
 
