@@ -1,6 +1,7 @@
 import { Failure } from '../../../core/failure.ts';
 import { oneLine } from '../../../core/format.ts';
 import { admit, type Place } from '../../../workspace/guard.ts';
+import { countLines } from '../../../workspace/lines.ts';
 import { paced } from '../../../workspace/pace.ts';
 import { withSlashes } from '../../../workspace/paths.ts';
 import type { Workspace } from '../../../workspace/workspace.ts';
@@ -23,6 +24,8 @@ export function createLocator(workspace: Workspace, all: Subject[], diff: string
   const named = (name: string) => subjects.get(name) ?? composed.get(name);
   const fromDisk = diskReader(workspace, signal);
   const fromRevision = revisionReader(workspace, diff ?? 'working', signal);
+  /** Each file's lines, squeezed. The parts of a large file all ask for it. */
+  const files = new Map<string, string[]>();
 
   return async (claims: Quoted[], portion: Portion): Promise<(Finding | Unverified)[]> => {
     const located: (Finding | Unverified)[] = [];
@@ -47,18 +50,21 @@ export function createLocator(workspace: Workspace, all: Subject[], diff: string
       }
     });
 
-    const places = [...new Map(doubtful.map(({ place }) => [place.label, place])).values()];
+    const unread = doubtful.filter(({ place }) => !files.has(place.label));
+    const places = [...new Map(unread.map(({ place }) => [place.label, place])).values()];
     const isWhole = ({ label }: Place) => subjects.get(label)?.kind === 'file';
-    const files = new Map([
+    const texts = [
       ...(await fromDisk(places.filter(isWhole))),
       ...(await fromRevision(places.filter((place) => !isWhole(place)))),
-    ]);
+    ];
+    await paced(texts, signal, ([label, text]) => files.set(label, squeezed(text).split('\n', countLines(text))));
     await paced(doubtful, signal, ({ claim, code, place }) => {
       const subject = subjects.get(place.label);
-      const rows = subject?.deleted ? subject.rows : [...shownOf(place.label), ...(files.get(place.label) ?? [])];
-      const line = lineOf(rows, claim.line, code);
+      const rows = subject?.deleted ? subject.rows : shownOf(place.label);
+      const file = (!subject?.deleted && files.get(place.label)) || [];
+      const line = lineOf(rows, file, claim.line, code);
       if (line !== undefined) return confirm(claim, place, line);
-      if (rows.length === 0) return setApart(claim, 'no such file could be read');
+      if (rows.length + file.length === 0) return setApart(claim, 'no such file could be read');
       return setApart(claim, code ? 'the quoted code is not there' : 'there is no such line');
     });
     return located;
@@ -71,18 +77,33 @@ function codeOf(quote: string): string {
 }
 
 /** The claimed line, or else the one that the quote points to beyond doubt. */
-function lineOf(rows: Row[], claimed: number, code: string): number | undefined {
-  const lines = new Set(rows.filter((row) => holds(row, code)).map((row) => row.line));
-  if (lines.has(claimed)) return claimed;
+function lineOf(rows: Row[], file: string[], claimed: number, code: string): number | undefined {
+  const between = (first: number, last: number) => {
+    const lines = new Set(
+      rows.flatMap((row) => (row.line >= first && row.line <= last && holds(row, code) ? row.line : [])),
+    );
+    for (let line = Math.max(1, first); line <= Math.min(last, file.length) && lines.size < 2; line++) {
+      if (file[line - 1]?.includes(code)) lines.add(line);
+    }
+    return lines;
+  };
+  if (between(claimed, claimed).size > 0) return claimed;
   if (!code) return undefined;
-  const likely = lines.size === 1 ? [...lines] : [...lines].filter((line) => Math.abs(line - claimed) <= NEAR);
-  return likely.length === 1 ? likely[0] : undefined;
+  const near = between(claimed - NEAR, claimed + NEAR);
+  const [only, other] = near.size > 0 ? near : between(1, Number.POSITIVE_INFINITY);
+  return other === undefined ? only : undefined;
 }
 
-function holds({ sign, text }: Row, code: string): boolean {
-  return sign !== '@' && squeezed(text).includes(code);
+/** A minified file is one row, which every claim asks about. */
+const squeezedRows = new WeakMap<Row, string>();
+
+function holds(row: Row, code: string): boolean {
+  const text = squeezedRows.get(row) ?? squeezed(row.text);
+  squeezedRows.set(row, text);
+  return row.sign !== '@' && text.includes(code);
 }
 
+/** Without white space, but for the ends of lines. */
 function squeezed(text: string): string {
-  return text.replace(/\s+/g, '');
+  return text.replace(/[^\S\n]+/g, '');
 }

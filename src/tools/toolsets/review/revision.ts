@@ -8,19 +8,18 @@ import { paced } from '../../../workspace/pace.ts';
 import { withSlashes } from '../../../workspace/paths.ts';
 import { comparisonOf } from '../../../workspace/revisions.ts';
 import type { Root, Workspace } from '../../../workspace/workspace.ts';
-import { type Row, rowsOf } from './subjects.ts';
 
-/** The lines of admitted files, by label. A file that cannot be read is missing from it. */
-export type ReadFiles = (places: Place[]) => Promise<Map<string, Row[]>>;
+/** The text of admitted files, by label. A file that cannot be read is missing from it. */
+export type ReadFiles = (places: Place[]) => Promise<Map<string, string>>;
 
 /** Keeps a command line within what Windows allows. */
 const NAMES_PER_COMMAND = 100;
 
-/** Prints every line as `name NUL number NUL text`, whatever the user's settings. One process serves many files. */
+/** Prints every line as `name NUL text`, whatever the user's settings. One process serves many files. */
 const ALL_LINES = [
   'grep',
   '-z',
-  '-n',
+  '--no-line-number',
   '-I',
   '-G',
   '--no-column',
@@ -32,10 +31,10 @@ const ALL_LINES = [
 
 export function diskReader(workspace: Workspace, signal: AbortSignal): ReadFiles {
   return async (places) => {
-    const files = new Map<string, Row[]>();
+    const files = new Map<string, string>();
     await paced(places, signal, (place) => {
       try {
-        files.set(place.label, rowsOf(textOf(place, admitExisting(workspace, place.path).stats.size)));
+        files.set(place.label, textOf(place, admitExisting(workspace, place.path).stats.size));
       } catch (error) {
         if (!(error instanceof Failure)) throw error;
       }
@@ -63,33 +62,31 @@ export function revisionReader(workspace: Workspace, diff: string, signal: Abort
   }
 
   return async (places) => {
-    const files = new Map<string, Row[]>();
+    const files = new Map<string, string>();
     for (const root of new Set(places.map((place) => place.root))) {
       const reader = readers.get(root) ?? open(root);
       readers.set(root, reader);
       const left = places.filter((place) => place.root === root);
       while (left.length > 0) {
-        for (const [label, rows] of await (await reader)(left.splice(0, NAMES_PER_COMMAND))) files.set(label, rows);
+        for (const [label, text] of await (await reader)(left.splice(0, NAMES_PER_COMMAND))) files.set(label, text);
       }
     }
     return files;
   };
 }
 
-async function stored(git: Git, to: string, places: Place[]): Promise<Map<string, Row[]>> {
+async function stored(git: Git, to: string, places: Place[]): Promise<Map<string, string>> {
   const labels = new Map(places.map(({ path, label }) => [withSlashes(relative(git.folder.path, path)) || '.', label]));
   const [source, prefix] = to === 'staged' ? ['--cached', ''] : [to, `${to}:`];
-  const files = new Map<string, Row[]>();
+  const files = new Map<string, string>();
   let size = 0;
   for await (const records of recordsOf(git.output([...ALL_LINES, source, '--', ...labels.keys()]), '\n')) {
     for (const record of records) {
-      const [name = '', line, text = ''] = record.split('\0');
+      const [name = '', text = ''] = record.split('\0');
       // A name that turns out to be a folder brings files that the guard has not seen.
       const label = labels.get(name.slice(prefix.length));
       if (label === undefined) continue;
-      const rows = files.get(label) ?? [];
-      files.set(label, rows);
-      rows.push({ line: Number(line), sign: ' ', text });
+      files.set(label, `${files.get(label) ?? ''}${text}\n`);
       size += record.length;
     }
     if (size > MAX_TEXT_TOTAL_BYTES) break;

@@ -93,7 +93,7 @@ function contentOf(file: SelectedFile): { text: string; start: number } {
   return { text: file.range ? sliceLines(text, file.range, file.label).text : text, start: file.range?.start ?? 1 };
 }
 
-export function rowsOf(text: string, start = 1): Row[] {
+function rowsOf(text: string, start: number): Row[] {
   return Array.from(linesOf(text), (line, index) => ({ line: start + index, sign: ' ', text: withoutEnding(line) }));
 }
 
