@@ -35,10 +35,11 @@ export class Watchdog {
     if (event.type === 'tool_call') this.#tool = event.call.name;
     if (event.type === 'step' || event.type === 'text') this.#tool = undefined;
     const seen = this.#seen;
+    if (event.type !== 'usage') seen.events++;
     if ('text' in event) seen.characters += event.text.length;
     if (event.type === 'media') seen.mediaBytes += event.media.data.length;
     if (
-      ++seen.events > MAX_STREAM_EVENTS ||
+      seen.events > MAX_STREAM_EVENTS ||
       seen.characters > MAX_STREAM_CHARACTERS ||
       seen.mediaBytes > MAX_STREAM_MEDIA_BYTES
     ) {

@@ -2,6 +2,7 @@ import { readSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import { type Part, type TextPart, textPart } from '../core/content.ts';
+import type { Failure } from '../core/failure.ts';
 import { caption, envelope } from './envelope.ts';
 import { bytesOf, isPresent, type Skipped, skippedFor, textOf, withFile } from './guard.ts';
 import {
@@ -43,7 +44,7 @@ export async function gather(
     selection.files.filter((file) => !isText(file)),
     result,
   );
-  await paced(texts, signal, (file) => addText(file, result));
+  await addTexts(texts, result, signal);
   await addMedia(media, result, signal);
   if (patterns.length > 0 && result.sent.length === 0) throw nothingIn(patterns.slice(0, 5).join(', '), result.skipped);
 
@@ -78,7 +79,7 @@ async function resolveMentions(workspace: Workspace, prompt: string, signal: Abo
 /** Refuses from sizes. Binaries in a folder would be skipped anyway, so they must not be what breaks a limit. */
 async function withinTextLimits(files: SelectedFile[], result: Attachments, signal: AbortSignal) {
   const isOversized = (file: SelectedFile) => file.bytes > MAX_TEXT_FILE_BYTES;
-  if (totalBytes(files) <= MAX_TEXT_TOTAL_BYTES && !files.some(isOversized)) return files;
+  if (totalBytes(eachOnce(files)) <= MAX_TEXT_TOTAL_BYTES && !files.some(isOversized)) return files;
   const texts: SelectedFile[] = [];
   await paced(files, signal, (file) =>
     orSkip(file, result, () => {
@@ -89,9 +90,18 @@ async function withinTextLimits(files: SelectedFile[], result: Attachments, sign
   if (texts.some(isOversized)) {
     throw tooLarge(`The limit for a text file is ${formatBytes(MAX_TEXT_FILE_BYTES)}.`, texts.filter(isOversized));
   }
-  const total = totalBytes(texts);
-  if (total <= MAX_TEXT_TOTAL_BYTES) return texts;
-  throw tooLarge(`That is ${formatBytes(total)} of text; the limit is ${formatBytes(MAX_TEXT_TOTAL_BYTES)}.`, texts);
+  if (totalBytes(eachOnce(texts)) > MAX_TEXT_TOTAL_BYTES) throw tooMuchText(eachOnce(texts));
+  return texts;
+}
+
+/** A file is read once, however many ranges it gives. */
+function eachOnce(files: SelectedFile[]): SelectedFile[] {
+  return [...new Map(files.map((file) => [file.path, file])).values()];
+}
+
+function tooMuchText(texts: Sized[]): Failure {
+  const total = formatBytes(totalBytes(texts));
+  return tooLarge(`That is ${total} of text; the limit is ${formatBytes(MAX_TEXT_TOTAL_BYTES)}.`, texts);
 }
 
 function startsAsBinary(file: SelectedFile): boolean {
@@ -113,14 +123,22 @@ function withinMediaLimits(files: SelectedFile[], result: Attachments): Selected
   throw tooLarge(`The limit for a media file is ${formatBytes(MAX_MEDIA_FILE_BYTES)}.`, oversized);
 }
 
-function addText(file: SelectedFile, result: Attachments): void {
-  orSkip(file, result, () => {
-    const whole = textOf(file, file.bytes);
-    const slice = file.range && sliceLines(whole, file.range, file.label);
-    const lines = slice && `${slice.range.start}-${slice.range.end}`;
-    const body = slice?.text ?? whole;
-    const text = envelope('file', { path: file.label, repository: file.root.name, lines }, body);
-    add({ type: 'text', text, label: lines ? `${file.label}:${lines}` : file.label }, body, result);
+async function addTexts(files: SelectedFile[], result: Attachments, signal: AbortSignal): Promise<void> {
+  const read = new Map<string, string>();
+  let excerpted = 0;
+  await paced(files, signal, (file) => {
+    orSkip(file, result, () => {
+      const whole = read.get(file.path) ?? textOf(file, file.bytes);
+      if (file.range) read.set(file.path, whole);
+      const slice = file.range && sliceLines(whole, file.range, file.label);
+      const lines = slice && `${slice.range.start}-${slice.range.end}`;
+      const body = slice?.text ?? whole;
+      const text = envelope('file', { path: file.label, repository: file.root.name, lines }, body);
+      add({ type: 'text', text, label: lines ? `${file.label}:${lines}` : file.label }, body, result);
+      excerpted += slice?.text.length ?? 0;
+    });
+    // Ranges may overlap, so they can come to more than their files.
+    if (excerpted > MAX_TEXT_TOTAL_BYTES) throw tooMuchText(result.sent);
   });
 }
 

@@ -7,7 +7,7 @@ import { geminiIgnore } from './gemini-ignore.ts';
 import { type Git, openGit } from './git.ts';
 import { isWithheld, placeIn, SECRET_REASON, type Skipped, skippedFor, textOf } from './guard.ts';
 import { formatBytes, MAX_FILES, MAX_TEXT_FILE_BYTES, MAX_TEXT_TOTAL_BYTES } from './limits.ts';
-import { paced } from './pace.ts';
+import { ownTurn, paced } from './pace.ts';
 import { additionOf, patchOf, type Section } from './patch.ts';
 import { secretRenames } from './renames.ts';
 import { type Comparison, comparisonOf } from './revisions.ts';
@@ -95,6 +95,7 @@ export async function compare(workspace: Workspace, git: Git, comparison: Compar
   }
 
   for await (const { names, kind, bytes } of patchOf(git, comparison, ['--relative'], [within])) {
+    await ownTurn();
     const name = names.at(-1) ?? '';
     add(name, () => (kind === 'text' ? decodeText(bytes, placeOf(name).label) : { reason: REASONS[kind] }));
   }

@@ -17,3 +17,11 @@ export async function paced<T>(items: Iterable<T>, signal: AbortSignal | undefin
     until = performance.now() + SLICE_MS;
   }
 }
+
+let latest: Promise<void> = Promise.resolve();
+
+/** Resolves in a turn of the event loop that no other caller has, so that pieces of work begun together do not add up. */
+export function ownTurn(): Promise<void> {
+  latest = latest.then(() => setImmediate());
+  return latest;
+}

@@ -3,11 +3,15 @@ import { join } from 'node:path';
 import type { Git } from './git.ts';
 import { bytesOf, isWithheld } from './guard.ts';
 import { MAX_TEXT_FILE_BYTES } from './limits.ts';
+import { linesOf } from './lines.ts';
 import { paced } from './pace.ts';
 import { patchOf } from './patch.ts';
 import type { Comparison } from './revisions.ts';
 import { isSecret } from './secrets.ts';
 import type { Workspace } from './workspace.ts';
+
+/** Lines of brackets alone are common to unrelated files. */
+const WORDY = /\w/;
 
 /**
  * The absolute paths whose content came from a secret file or went into one. It looks at the whole repository,
@@ -21,8 +25,11 @@ export async function secretRenames(workspace: Workspace, git: Git, comparison: 
     const secret = paths.some((path) => isWithheld(workspace, path));
     if (secret) for (const path of paths) tainted.add(path);
     if (comparison.to !== 'working' || paths.length > 1) continue;
-    const lines = wordyLines(bytes.subarray(bytes.indexOf('\n@@ '))).slice(1);
-    deleted.push({ path: paths[0] ?? '', secret, lines: lines.map((line) => line.slice(1).trim()) });
+    const lines: string[] = [];
+    await paced(linesOf(bytes.subarray(bytes.indexOf('\n@@ ')).toString()), git.signal, (line) => {
+      if (line[0] === '-' && WORDY.test(line)) lines.push(line.slice(1).trim());
+    });
+    deleted.push({ path: paths[0] ?? '', secret, lines });
   }
   if (deleted.length === 0) return tainted;
 
@@ -45,17 +52,13 @@ export async function secretRenames(workspace: Workspace, git: Git, comparison: 
   return tainted;
 }
 
-/** Lines of brackets alone are common to unrelated files. */
-function wordyLines(bytes: Buffer): string[] {
-  const lines = bytes.toString().split('\n');
-  return lines.filter((line) => /\w/.test(line) && !line.startsWith('\\ ')).map((line) => line.trim());
-}
-
 function linesIn(path: string): Set<string> {
   try {
     const stats = lstatSync(path);
     const readable = stats.isFile() && stats.size <= MAX_TEXT_FILE_BYTES;
-    return new Set(readable ? wordyLines(bytesOf({ path, label: path })) : []);
+    return new Set(
+      readable ? Array.from(linesOf(bytesOf({ path, label: path }).toString()), (line) => line.trim()) : [],
+    );
   } catch {
     return new Set();
   }

@@ -15,7 +15,7 @@ import {
 import { MAX_FILES, MAX_FOLDERS_AND_GLOBS, MAX_PATH_LENGTH } from './limits.ts';
 import { type LineRange, splitRange } from './lines.ts';
 import { mimeTypeOf, PLAIN_TEXT } from './media.ts';
-import { paced } from './pace.ts';
+import { ownTurn, paced } from './pace.ts';
 import { withSlashes } from './paths.ts';
 import { tooManyFiles } from './sizes.ts';
 import { unreadable } from './text.ts';
@@ -62,10 +62,12 @@ export async function selectFiles(
       fix: 'Name a folder above them, or use a wider glob.',
     });
   }
+  const walks: Walks = new Map();
   for (const target of targets) {
     if ('file' in target) add(target.file);
     else {
-      const found = await expand(workspace, target, signal);
+      await ownTurn();
+      const found = await expand(workspace, target, walks, signal);
       found.files.forEach(add);
       for (const each of found.skipped) skipped.set(each.label, each);
     }
@@ -76,6 +78,8 @@ export async function selectFiles(
 
 type Sweep = { pattern: string; folder: Place; glob?: string };
 type Target = { file: SelectedFile } | Sweep;
+/** By folder and depth, since globs often start from the same place. */
+type Walks = Map<string, { all: string[]; closed: string[] }>;
 
 function interpret(workspace: Workspace, pattern: string): Target {
   const literal = isPresent(workspace, pattern);
@@ -107,7 +111,12 @@ function splitGlob(workspace: Workspace, pattern: string): Sweep {
   return { pattern, folder, glob: names.slice(count).join('/').replace(/\/$/, '/**') };
 }
 
-async function expand(workspace: Workspace, { pattern, folder, glob }: Sweep, signal: AbortSignal): Promise<Selection> {
+async function expand(
+  workspace: Workspace,
+  { pattern, folder, glob }: Sweep,
+  walks: Walks,
+  signal: AbortSignal,
+): Promise<Selection> {
   const matcher = glob === undefined ? undefined : await globMatcher(glob);
   const matches = (path: string) => matcher?.(withSlashes(path.slice(folder.path.length + 1))) ?? true;
   const labelOf = (path: string) => placeIn(workspace, folder.root, path).label;
@@ -116,7 +125,8 @@ async function expand(workspace: Workspace, { pattern, folder, glob }: Sweep, si
 
   const paths: string[] = [];
   const depth = glob === undefined || glob.includes('**') ? undefined : glob.split('/').length;
-  const all = await walk(folder, signal, { depth, unreadable: (path) => skip(path, 'cannot be read') });
+  const { all, closed } = await walkOnce(folder, depth, walks, signal);
+  for (const path of closed) skip(path, 'cannot be read');
   await paced(all, signal, (path) => matches(path) && paths.push(path));
   if (paths.length > MAX_FILES) throw await tooManyFiles(paths, labelOf);
 
@@ -136,6 +146,17 @@ async function expand(workspace: Workspace, { pattern, folder, glob }: Sweep, si
   if (files.length === 0) throw nothingIn(pattern, skipped);
   markIncidental(files, glob?.toLowerCase() ?? '');
   return { files, skipped };
+}
+
+async function walkOnce(folder: Place, depth: number | undefined, walks: Walks, signal: AbortSignal) {
+  const key = `${depth} ${folder.path}`;
+  const closed: string[] = [];
+  const found = walks.get(key) ?? {
+    all: await walk(folder, signal, { depth, unreadable: (path) => closed.push(path) }),
+    closed,
+  };
+  walks.set(key, found);
+  return found;
 }
 
 function markIncidental(files: SelectedFile[], glob: string): void {

@@ -23,6 +23,13 @@ describe('text', () => {
     expect(part.text.split(`</${tag}>`)).toEqual([expect.stringContaining(text), '']);
   });
 
+  test('ranges count for what they hold, not for their file each time', async () => {
+    const app = scratch({ 'a.ts': `${'x'.repeat(99)}\n`.repeat(10_000) });
+    const ranges = (end) => Array.from({ length: 60 }, (_, n) => `a.ts:${n + 1}-${end ?? n + 1}`);
+    expect(await sentBy(app, ...ranges())).toHaveLength(60);
+    await expect(sentBy(app, ...ranges(10_000))).rejects.toThrow('the limit is 50 MB');
+  });
+
   test('a range sends those lines and says which', async () => {
     const app = scratch({ 'a.ts': 'one\r\ntwo\r\nthree', 'a.png': PNG });
     const { parts } = await app.attach({ files: ['a.ts:2-40', 'a.ts:1'] });
