@@ -1,15 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Connection } from '../../src/state/connection.ts';
-import { PNG } from '../support/png.ts';
 import { commitAll } from '../support/repository.ts';
 import { repeat } from './measure.ts';
 
 // Each job runs at a usual size and at ten times that. `prepare` returns the tool call, the same as a command line
 // (it may have only one of the two), and a piece of the right result.
 
-const source = (n: number, bytes: number) =>
+export const source = (n: number, bytes: number) =>
   `export const value${n} = 'some text';\n`.repeat(bytes / 32).slice(0, bytes);
 
 export function writeTree(folder: string, count: number, bytes: number, text = source) {
@@ -20,7 +19,7 @@ export function writeTree(folder: string, count: number, bytes: number, text = s
   }
 }
 
-function changeTree(folder: string, count: number) {
+export function changeTree(folder: string, count: number) {
   writeTree(folder, count, 1000);
   commitAll(folder);
   writeTree(folder, count, 1000, (n, bytes) => source(n + 1, bytes));
@@ -75,34 +74,6 @@ const withStored = (call) => async (context, count) => {
   return call;
 };
 
-const snippet = (name, more = {}) => ({
-  name: `\`${name}\`, bytes of code`,
-  sizes: [20_000, 200_000],
-  prepare({ google }, bytes) {
-    google.script(() => `\`\`\`ts\n${source(2, bytes)}\n\`\`\``);
-    return { tool: [name, { code: source(1, bytes), ...more }], expected: 'value2' };
-  },
-});
-
-const grounded = (name, args) => ({
-  name: `\`${name}\`, sources`,
-  sizes: [10, 100],
-  prepare({ google }, count) {
-    const sources = Array.from({ length: count }, (_, n) => ({ title: `Page ${n}`, uri: `https://example.com/${n}` }));
-    google.script(() => ({ text: 'Found.', sources }));
-    return { tool: [name, args], expected: `example.com/${count - 1}` };
-  },
-});
-
-const media = (name, mimeType, args, extension) => ({
-  name: `\`${name}\`, bytes made`,
-  sizes: [1e6, 1e7],
-  prepare({ google }, bytes) {
-    google.script(() => ({ media: { mimeType, data: Buffer.concat([PNG], bytes) } }));
-    return { tool: [name, () => ({ ...args, path: `${randomUUID()}.${extension}` })], expected: `.${extension}` };
-  },
-});
-
 export const JOBS = [
   {
     name: 'Prompt, bytes',
@@ -122,6 +93,15 @@ export const JOBS = [
   },
   { name: 'Attached files of 3 KB', sizes: [100, 1000], prepare: attaching(3000) },
   { name: 'Attached files of 300 bytes', sizes: [1000, 10_000], prepare: attaching(300) },
+  {
+    name: 'Globs over 10,000 files',
+    sizes: [20, 200],
+    prepare({ user }, count) {
+      writeTree(user.project, 10_000, 100);
+      const files = Array.from({ length: count }, (_, n) => `**/file${n}.ts`);
+      return query({ prompt: 'hi', files }, [...files.flatMap((glob) => ['--files', glob]), 'hi'], `${count - 8} more`);
+    },
+  },
   {
     name: 'Attached diff, changed files',
     sizes: [100, 1000],
@@ -237,93 +217,4 @@ export const JOBS = [
     sizes: [10_000, 100_000],
     prepare: withStored(call),
   })),
-  {
-    name: 'Review, changed files',
-    sizes: [30, 300],
-    prepare({ user, google }, count) {
-      changeTree(user.project, count);
-      const finding = { file: 'src/part0/file0.ts', line: 1, severity: 'note', reason: 'A reason.', fix: 'A fix.' };
-      google.script(() => JSON.stringify({ findings: [finding] }));
-      return { tool: ['gemini_review', {}], command: ['review'], expected: 'A reason.' };
-    },
-  },
-  snippet('dev_summarize_code'),
-  snippet('dev_explain_snippet'),
-  snippet('dev_generate_comments'),
-  snippet('dev_extract_interface'),
-  snippet('dev_generate_tests'),
-  snippet('dev_refactor_code', { goal: 'Tidy it' }),
-  {
-    name: '`dev_refactor_code` as a diff, hunks',
-    sizes: [300, 3000],
-    prepare({ user, google }, count) {
-      const lines = Array.from({ length: count * 10 }, (_, n) => `var value${n};\n`);
-      writeFileSync(join(user.project, 'a.js'), lines.join(''));
-      const hunks = lines.map((line, n) => (n % 10 ? '' : `@@ -${n + 1} @@\n-${line}+${line.replace('var', 'let')}`));
-      google.script(() => `--- a/a.js\n+++ b/a.js\n${hunks.join('')}`);
-      return { tool: ['dev_refactor_code', { files: ['a.js'], format: 'diff' }], expected: '+let value70;' };
-    },
-  },
-  snippet('dev_translate_code', { target_language: 'Go' }),
-  grounded('web_search', { query: 'news' }),
-  grounded('web_find_code_example', { query: 'sort a list' }),
-  grounded('web_find_library_usage', { library: 'zod' }),
-  {
-    name: '`gemini_run_code`, bytes of output',
-    sizes: [20_000, 200_000],
-    prepare({ google }, bytes) {
-      google.script(() => ({ code: { code: 'print(1)', output: source(1, bytes) }, text: 'The end.' }));
-      return { tool: ['gemini_run_code', { prompt: 'hi' }], expected: 'The end.' };
-    },
-  },
-  media('gemini_image', 'image/png', { prompt: 'A cat' }, 'png'),
-  media('gemini_speech', 'audio/L16;codec=pcm;rate=24000', { text: 'Hello' }, 'wav'),
-  {
-    name: '`gemini_files` upload, bytes',
-    sizes: [5e6, 5e7],
-    prepare({ user }, bytes) {
-      writeFileSync(join(user.project, 'log.txt'), source(1, bytes));
-      return { tool: ['gemini_files', { action: 'upload', files: ['log.txt'] }], expected: 'files/' };
-    },
-  },
-  {
-    name: '`gemini_caches` create, files of 3 KB',
-    sizes: [100, 1000],
-    prepare({ user }, count) {
-      writeTree(user.project, count, 3000);
-      return { tool: ['gemini_caches', { action: 'create', files: ['src'] }], expected: 'cachedContents/' };
-    },
-  },
-  {
-    name: '`gemini_stores` add again, unchanged files',
-    sizes: [100, 1000],
-    async prepare({ user, server }, count) {
-      writeTree(user.project, count, 3000);
-      const [name] = /fileSearchStores\/[\w-]+/.exec(
-        (await server.call('gemini_stores', { action: 'create', label: 'bench' })).text,
-      );
-      return { tool: ['gemini_stores', { action: 'add', name, files: ['src'] }], expected: 'unchanged' };
-    },
-  },
-  {
-    name: 'Batch create, items',
-    sizes: [1000, 10_000],
-    prepare({ user }, count) {
-      writeFileSync(join(user.project, 'in.jsonl'), `${JSON.stringify(source(1, 500))}\n`.repeat(count));
-      const command = ['batch', 'create', '--jsonl', 'in.jsonl'];
-      return { tool: ['gemini_batch', { action: 'create', jsonl: 'in.jsonl' }], command, expected: 'batches/' };
-    },
-  },
-  {
-    name: 'Batch results to a file, items',
-    sizes: [1000, 10_000],
-    async prepare({ user, server }, count) {
-      const prompts = Array(count).fill(source(1, 500));
-      const { name } = (await server.call('gemini_batch', { action: 'create', prompts })).meta;
-      const args = () => ({ action: 'results', name, output: `${randomUUID()}.jsonl` });
-      const before = () => rmSync(join(user.project, 'out.jsonl'), { force: true });
-      const command = ['batch', 'results', name, '--output', 'out.jsonl'];
-      return { tool: ['gemini_batch', args], command, before, expected: `${count.toLocaleString('en')} results` };
-    },
-  },
 ];

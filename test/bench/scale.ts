@@ -1,13 +1,16 @@
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { rgPath } from '@vscode/ripgrep';
 import { execa } from 'execa';
+import { Connection } from '../../src/state/connection.ts';
 import { serveHttp } from '../support/http.ts';
 import { createUser } from '../support/product.ts';
 import { PACKAGED } from './contenders.ts';
-import { JOBS, writeTree } from './jobs.ts';
+import { JOBS, source, writeTree } from './jobs.ts';
 import { median, ms, must, repeat, timed } from './measure.ts';
 import { SET_UP_JOBS } from './set-up-jobs.ts';
+import { TOOLSET_JOBS } from './toolset-jobs.ts';
 
 const RUNS = 3;
 
@@ -76,10 +79,45 @@ async function timeJob(google, job, size) {
   return [overStdio, overHttp, fromShell, ping].map((time) => (time ? ms(time) : ''));
 }
 
+/** From the question that sets off the pruning until the last old session has gone. It can happen only once. */
+async function timeExpiry(google, count: number) {
+  const user = createUser(google, ['api'], { bin: PACKAGED });
+  writeFileSync(join(user.project, 'a.ts'), source(1, 1e6));
+  const earlier = await user.connect();
+  await repeat(count, () => earlier.query('hi', { files: ['a.ts'] }).then(() => google.reset()));
+  await earlier.close();
+  const db = new Connection(join(user.state, 'state.db'));
+  must(db.run('UPDATE sessions SET updated = 0') === count, count);
+  const server = await user.connect();
+  const began = performance.now();
+  const ping = await slowestPing(server, async () => {
+    await server.query('hi');
+    while (db.get('SELECT 1 FROM sessions WHERE updated = 0')) await sleep(5);
+  });
+  const took = performance.now() - began;
+  db.close();
+  await user.close();
+  return [took, ping].map(ms);
+}
+
 export const SCALE = {
+  async *expiry(google) {
+    const [few, many] = [await timeExpiry(google, 20), await timeExpiry(google, 200)];
+    yield [
+      'Expiry in the background, sessions of 1 MB',
+      '20 / 200',
+      `${few[0]} / ${many[0]}`,
+      '',
+      '',
+      `${few[1]} / ${many[1]}`,
+    ];
+  },
+
   /** BENCH_JOB, a regular expression, narrows it to some jobs. */
   async *scale(google) {
-    for (const job of [...JOBS, ...SET_UP_JOBS].filter(({ name }) => name.match(process.env.BENCH_JOB ?? ''))) {
+    for (const job of [...JOBS, ...TOOLSET_JOBS, ...SET_UP_JOBS].filter(({ name }) =>
+      name.match(process.env.BENCH_JOB ?? ''),
+    )) {
       const results = await repeat(job.sizes.length, (at) => timeJob(google, job, job.sizes[at]));
       const column = (at) =>
         results
