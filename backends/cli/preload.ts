@@ -11,13 +11,15 @@ export type Mode = 'sealed' | 'acting' | 'sandboxed';
  *   https://github.com/ShishirPatil/gorilla/pull/770
  * - It adds 270 bytes to every tool for a scheduler that ACP does not use.
  * - It scans a whole message again for each piece that arrives, so it is given whole lines.
+ * - As it starts it asks twice at once for the lock on its list of projects, and the loser sleeps for 100 ms. The same
+ *   lock is tried more often at first.
  * - Sealed: the user's global GEMINI.md would join every system prompt, and opening a session would make all
  *   the others read the system prompt file again. Each session would also run git in our empty folder, and parse the
  *   built-in policies, every rule of which ours outranks.
  * - Sandboxed: before it enters the sandbox, the CLI would take all of stdin for a prompt. The script stays outside.
  */
 export function preloadScript(mode: Mode): string {
-  const body = { sealed: OBSERVE + SEAL, acting: OBSERVE, sandboxed: ENTER_SANDBOX }[mode];
+  const body = { sealed: OBSERVE + POLL_LOCK + SEAL, acting: OBSERVE + POLL_LOCK, sandboxed: ENTER_SANDBOX }[mode];
   return `'use strict';\nif (process.argv.includes('--acp')) {${body}}\n`;
 }
 
@@ -64,6 +66,15 @@ const OBSERVE = `
     for (const tool of tools || []) delete tool.parametersJsonSchema?.properties?.wait_for_previous;
     return stringify(value, replacer, space);
   };
+`;
+
+const POLL_LOCK = `
+  const fs = require('node:fs');
+  const { mkdir } = fs;
+  const poll = (path, done, left) =>
+    mkdir(path, (error) => (error?.code === 'EEXIST' && left ? setTimeout(poll, 2, path, done, left - 1) : done(error)));
+  fs.mkdir = (path, ...rest) =>
+    /projects\\.json\\.lock$/.test(path) && rest.length === 1 ? poll(path, rest[0], 50) : mkdir(path, ...rest);
 `;
 
 const SEAL = `

@@ -1,4 +1,4 @@
-import { chmodSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, rmdirSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { errors, startEmulator } from '../../emulator/index.ts';
@@ -25,6 +25,27 @@ test('a CLI behind a wrapper that replaces NODE_OPTIONS is asked nothing, and th
   expect((await server.query('hi')).footer).toContain('failover from cli');
   expect(google.requests.map(({ via }) => via)).toEqual(['api']);
   await expect.poll(() => running(me.state), PATIENT).toEqual([]);
+});
+
+test("the CLI's lock is tried often, and never taken from its holder", async ({ onTestFinished }) => {
+  const me = createUser(google, ['cli']);
+  onTestFinished(me.close);
+  const [lock, tries] = [join(me.home, '.gemini/projects.json.lock'), join(scratch({ tries: '' }), 'tries')];
+  const spy = `const fs = require('fs'), { mkdir } = fs;
+    fs.mkdir = (path, ...rest) => {
+      if (path === ${JSON.stringify(lock)}) fs.appendFileSync(${JSON.stringify(tries)}, '.');
+      return mkdir(path, ...rest);
+    };`;
+  me.env.NODE_OPTIONS += ` --require ${JSON.stringify(join(scratch({ 'spy.cjs': spy }), 'spy.cjs'))}`;
+  mkdirSync(lock);
+  // So that it does not go stale.
+  utimesSync(lock, 0, Date.now() / 1000 + 3600);
+  google.reset();
+  const asked = (await me.connect()).query('hi');
+  await expect.poll(() => statSync(tries).size, PATIENT).toBeGreaterThan(200);
+  expect(google.requests).toEqual([]);
+  rmdirSync(lock);
+  expect((await asked).answer).toBe('echo: hi');
 });
 
 describe("a CLI that parses Google's replies out of the script's sight", () => {
