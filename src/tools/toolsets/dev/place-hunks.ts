@@ -21,9 +21,11 @@ export function placeHunks(
     const isShown = (at: number) => shown.some((range) => range.start <= at + old.length && at < range.end);
     const fits = search(old);
     if (fits.length === 0) throw new Failure('invalid', `The hunk at line ${start} does not match ${label}.`);
-    // The lines of an excerpt may have been counted from its top.
-    const likely = shown.length > 0 && fits.some(isShown) ? fits.filter((at) => isShown(at) || at === start - 1) : fits;
-    return likely.includes(start - 1) && (likely === fits || isShown(start - 1)) ? [start - 1] : likely;
+    const claimed = start - 1;
+    // The lines of an excerpt may have been counted from its top, so a number outside it settles nothing.
+    const fitsExcerpt = fits.some(isShown);
+    if (fits.includes(claimed) && (!fitsExcerpt || isShown(claimed))) return [claimed];
+    return fitsExcerpt ? fits.filter((at) => isShown(at) || at === claimed) : fits;
   });
 
   const earliest = inOrder(choices, (fits, before = -1) => fits.find((at) => at > before));
