@@ -22,6 +22,11 @@ export function* linesOf(text: string): Generator<string> {
   }
 }
 
+/** Each line without its ending. */
+export function* bareLines(text: string): Generator<string> {
+  for (const line of linesOf(text)) yield line.replace(/\r?\n$/, '');
+}
+
 export function countLines(text: string): number {
   let count = text === '' || text.endsWith('\n') ? 0 : 1;
   for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) count++;

@@ -5,13 +5,14 @@ import { compare, type Diff } from '../diff.ts';
 import { type Git, openGit } from '../git.ts';
 import { admit, isWithheld, type Place, placeIn, SECRET_REASON } from '../guard.ts';
 import { formatBytes, MAX_LOG_COMMITS, MAX_TEXT_FILE_BYTES } from '../limits.ts';
+import { bareLines } from '../lines.ts';
 import { withSlashes } from '../paths.ts';
 import { changeOf, commitId, comparisonOf, rangeOf } from '../revisions.ts';
 import { describeSkipped } from '../select.ts';
 import { decodeText } from '../text.ts';
 import type { Workspace } from '../workspace.ts';
 import type { Arguments, Tool } from './arguments.ts';
-import { bareLines, numberedPage, page } from './page.ts';
+import { numberedPage, page } from './page.ts';
 
 interface Context {
   workspace: Workspace;

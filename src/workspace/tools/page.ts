@@ -1,5 +1,5 @@
 import { MAX_READ_LINE_LENGTH, MAX_TOOL_RESULT_BYTES } from '../limits.ts';
-import { type LineRange, linesOf, sliceLines } from '../lines.ts';
+import { bareLines, type LineRange, sliceLines } from '../lines.ts';
 
 /** As many lines as fit in one result. If some do not, `note` is given the number that did and says what to do. */
 export function page(lines: Iterable<string>, note: (shown: number) => string): string {
@@ -18,10 +18,6 @@ function shortened(line: string): string {
   if (line.length <= MAX_READ_LINE_LENGTH) return line;
   const kept = line.slice(0, MAX_READ_LINE_LENGTH).replace(/[\uD800-\uDBFF]$/, '');
   return `${kept} [line cut: ${line.length - kept.length} more characters]`;
-}
-
-export function* bareLines(text: string): Generator<string> {
-  for (const line of linesOf(text)) yield line.replace(/\r?\n$/, '');
 }
 
 /** A page of a file, with line numbers. */

@@ -1,5 +1,5 @@
 import { Failure } from '../../../core/failure.ts';
-import { linesOf } from '../../../workspace/lines.ts';
+import { bareLines, linesOf } from '../../../workspace/lines.ts';
 import { type Draft, draftsIn } from './draft.ts';
 import { applyHunks } from './hunks.ts';
 import type { Original } from './original.ts';
@@ -45,8 +45,9 @@ function applied({ from, to, hunks }: Draft, original: Original): Revised {
   }
   // The model sees neither the mark nor the line endings, so those stay as the file has them.
   const mark = text?.startsWith(BOM) ? BOM : '';
-  const lines = [...linesOf(text?.slice(mark.length) ?? '')];
-  const seen = lines.map((line) => line.replace(ENDING, ''));
+  const body = text?.slice(mark.length) ?? '';
+  const lines = [...linesOf(body)];
+  const seen = [...bareLines(body)];
   const result = applyHunks(hunks, seen, original);
   if (!(from && to) && lines.length + result.length === 0) {
     throw new Failure('invalid', `A diff cannot add or delete an empty file, such as ${label}.`);

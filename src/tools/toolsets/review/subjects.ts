@@ -3,7 +3,7 @@ import { Failure } from '../../../core/failure.ts';
 import { type FileDiff, readDiff } from '../../../workspace/diff.ts';
 import { type Skipped, skippedFor, textOf } from '../../../workspace/guard.ts';
 import { formatBytes } from '../../../workspace/limits.ts';
-import { linesOf, sliceLines } from '../../../workspace/lines.ts';
+import { bareLines, sliceLines } from '../../../workspace/lines.ts';
 import { mimeTypeOf, PLAIN_TEXT } from '../../../workspace/media.ts';
 import { paced } from '../../../workspace/pace.ts';
 import { nothingIn, type SelectedFile, selectFiles } from '../../../workspace/select.ts';
@@ -94,11 +94,7 @@ function contentOf(file: SelectedFile): { text: string; start: number } {
 }
 
 function rowsOf(text: string, start: number): Row[] {
-  return Array.from(linesOf(text), (line, index) => ({ line: start + index, sign: ' ', text: withoutEnding(line) }));
-}
-
-function withoutEnding(line: string): string {
-  return line.replace(/\r?\n$/, '');
+  return Array.from(bareLines(text), (line, index) => ({ line: start + index, sign: ' ', text: line }));
 }
 
 function changeOf({ roots }: Workspace, { label, repository, text }: FileDiff): Subject {
@@ -108,8 +104,7 @@ function changeOf({ roots }: Workspace, { label, repository, text }: FileDiff): 
   const rows: Row[] = [];
   let next = 0;
   let last = 0;
-  for (const whole of linesOf(text)) {
-    const line = withoutEnding(whole);
+  for (const line of bareLines(text)) {
     const hunk = /^@@ -\d+(?:,\d+)? \+(\d+)(?:,(\d+))? @@/.exec(line);
     const sign = line[0];
     if (hunk) {
