@@ -1,9 +1,9 @@
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from 'vitest';
+import { declared } from '../backends/harness.ts';
 import { errors, startEmulator } from '../emulator/index.ts';
 import { PNG } from '../support/png.ts';
-import { stillAlive } from '../support/processes.ts';
 import { createUser } from '../support/product.ts';
 import { commitAll, git } from '../support/repository.ts';
 import { scratch } from '../support/scratch.ts';
@@ -30,11 +30,9 @@ const FILES = {
 
 const everything = () => JSON.stringify(google.requests.map(({ body }) => body));
 const partsOf = ({ body }) => body.contents.flatMap((content) => content.parts);
-const toolsOf = ({ body }) =>
-  (body.tools ?? []).flatMap((tool) => tool.functionDeclarations ?? []).map(({ name }) => name);
 /** Calls tools by whatever names the request gave them. */
 const calling = (request, ...calls) => ({
-  calls: calls.map(([name, args]) => ({ name: toolsOf(request).find((known) => known.endsWith(name)) ?? name, args })),
+  calls: calls.map(([name, args]) => ({ name: declared(request).find((known) => known.endsWith(name)) ?? name, args })),
 });
 /** Replies to each request with the next of these, which may be functions of the request. */
 const inTurn = (...replies) =>
@@ -173,7 +171,7 @@ describe.each(['cli', 'api'])('on %s', (backend) => {
     const { answer, footer } = await server.query('where is the needle?');
     expect([answer, footer]).toEqual(['It is in src/a.ts:1.', expect.stringContaining('8 tool calls')]);
     expect(
-      toolsOf(google.requests[0])
+      declared(google.requests[0])
         .map((name) => name.split('_').at(-1))
         .sort(),
     ).toEqual(['git', 'list', 'read', 'search']);
@@ -223,7 +221,7 @@ describe.each(['cli', 'api'])('on %s', (backend) => {
     let page = 0;
     const reads = () => Array.from({ length: 10 }, () => ['read', { path: 'src/long.ts', start: ++page, end: page }]);
     const mayCall = (request) =>
-      toolsOf(request).length > 0 && request.body.toolConfig?.functionCallingConfig?.mode !== 'NONE';
+      declared(request).length > 0 && request.body.toolConfig?.functionCallingConfig?.mode !== 'NONE';
     google.script((request) => (mayCall(request) ? calling(request, ...reads()) : 'What I have so far.'));
     const { answer, footer } = await server.query('read it all');
     expect([answer, footer]).toEqual([
@@ -234,7 +232,7 @@ describe.each(['cli', 'api'])('on %s', (backend) => {
 
   test('explore "off" offers no tools', async () => {
     await server.query('hi', { explore: 'off' });
-    expect(toolsOf(google.requests[0])).toEqual([]);
+    expect(declared(google.requests[0])).toEqual([]);
   });
 
   test.each([{ model: 'auto' }, { explore: 'lite' }])('%j lets flash-lite read and flash answer', async (args) => {
@@ -256,45 +254,6 @@ describe.each(['cli', 'api'])('on %s', (backend) => {
     expect(partsOf(last).filter((part) => part.inlineData)).toHaveLength(1);
     await server.query('a fresh one');
     expect(google.requests.at(-1).text).not.toContain('first question');
-  });
-
-  test('response_schema is validated, with one repair', async () => {
-    const response_schema = { type: 'object', properties: { id: { type: 'string', pattern: '^x' } }, required: ['id'] };
-    google.next('{"id":"wrong"}', '```json\n{"id":"x1"}\n```', 'no', 'still no');
-    const repaired = await server.query('give an id', { response_schema });
-    expect(repaired).toMatchObject({ answer: '{"id":"x1"}', structuredContent: { id: 'x1' } });
-    expect(google.requests[1].text).toContain('must match pattern');
-    expect((await server.query('again', { response_schema })).text).toContain('did not match response_schema');
-    expect((await server.query('again', { response_schema: { type: 'nonsense' } })).text).toContain(
-      'not a valid JSON Schema',
-    );
-    expect(google.requests).toHaveLength(4);
-  });
-
-  test.each([
-    ['a price', { type: 'number', multipleOf: 0.01 }, '19.99'],
-    ['a pattern that Unicode mode refuses', { type: 'string', pattern: '^[\\w-.]+\\-x$' }, '"a.b-x"'],
-    ['a pattern that needs Unicode mode', { type: 'string', pattern: '^\\p{L}$' }, '"é"'],
-    ['a property that objects inherit', { properties: { constructor: { type: 'string' } } }, '{}'],
-    ['a description alone', { description: 'Anything' }, '[6.02e23,9007199254740991,"12345678901234567890"]'],
-  ])('response_schema accepts %s', async (_, response_schema, answer) => {
-    google.next(answer);
-    const { structuredContent } = await server.query('hi', { response_schema });
-    expect(structuredContent.result ?? structuredContent).toEqual(JSON.parse(answer));
-  });
-
-  test.each([{ name: 'person', strict: true, schema: { type: 'object' } }, { name: 'string' }])(
-    'response_schema %j, which would check nothing, is refused',
-    async (response_schema) => {
-      expect((await server.query('hi', { response_schema })).text).toContain('any answer would pass');
-      expect(google.requests).toEqual([]);
-    },
-  );
-
-  test.each(['{"id":-1234567890123456789}', '{"size":1e999}'])('%s is given as text alone', async (answer) => {
-    google.next(answer);
-    const result = await server.query('hi', { response_schema: { type: 'object' } });
-    expect([result.answer, result.structuredContent]).toEqual([answer, undefined]);
   });
 
   test('web_search comes back with its sources', async () => {
@@ -337,72 +296,5 @@ describe.each(['cli', 'api'])('on %s', (backend) => {
     expect(google.requests[12].text.match(/line\d+ =/g)).toHaveLength(11);
     expect(JSON.stringify(google.requests[12].body)).not.toContain('thoughtSignature');
     expect(google.requests.flatMap(({ rejected }) => rejected ?? [])).toEqual([]);
-  });
-});
-
-describe('letting Gemini act', () => {
-  const actor = (allow, trusted = true) => {
-    const me = createUser(google, ['cli', 'api'], { files: { 'a.txt': 'old\n' }, env: { GEMINI_MCP_ALLOW: allow } });
-    if (trusted)
-      writeFileSync(join(me.home, '.gemini/trustedFolders.json'), JSON.stringify({ [me.project]: 'TRUST_FOLDER' }));
-    return me;
-  };
-  const write = (me) => ({
-    calls: [{ name: 'write_file', args: { file_path: join(me.project, 'a.txt'), content: 'new\n' } }],
-  });
-
-  test('auto_edit edits the real workspace and lists the change; a 429 afterwards is not failed over', async ({
-    onTestFinished,
-  }) => {
-    const me = actor('edit');
-    onTestFinished(me.close);
-    const server = await me.connect();
-    google.next(write(me), 'Edited.');
-    expect((await server.query('edit it', { approval_mode: 'auto_edit' })).footer).toContain('changed a.txt');
-    expect(readFileSync(join(me.project, 'a.txt'), 'utf8')).toBe('new\n');
-    expect(toolsOf(google.requests[0])).not.toContain('run_shell_command');
-
-    writeFileSync(join(me.project, 'a.txt'), 'old again\n');
-    google.next(write(me), errors.loginQuota());
-    expect((await server.query('edit it', { approval_mode: 'auto_edit' })).text).toMatch(
-      /had begun to act.*changed a\.txt/s,
-    );
-    expect(google.requests).toHaveLength(4);
-  });
-
-  test('yolo runs a command, and flags that the driver owns are refused by name', async ({ onTestFinished }) => {
-    const me = actor('shell,raw_args');
-    onTestFinished(me.close);
-    const server = await me.connect({ env: { PATH: `${me.env.PATH}:/bin:/usr/bin` } });
-    expect((await server.query('hi', { extra_args: ['-o', 'json'] })).text).toContain('-o');
-    google.next({ calls: [{ name: 'run_shell_command', args: { command: 'printenv GREETING > b.txt' } }] }, 'Ran.');
-    expect((await server.query('run it', { yolo: true, env: { GREETING: 'hello' } })).footer).toContain(
-      'changed b.txt',
-    );
-    expect(readFileSync(join(me.project, 'b.txt'), 'utf8')).toBe('hello\n');
-  });
-
-  test('a command that never ends is named at the idle timeout, and killed', async ({ onTestFinished }) => {
-    const me = actor('shell');
-    onTestFinished(me.close);
-    const server = await me.connect({ env: { PATH: `${me.env.PATH}:/bin:/usr/bin`, GEMINI_TIMEOUT: '8000' } });
-    const command = `node -e "fs.writeFileSync('pid', String(process.pid)); setInterval(() => {}, 1000)"`;
-    google.next({ calls: [{ name: 'run_shell_command', args: { command } }] });
-    const { isError, text } = await server.query('run the tests', { yolo: true });
-    expect([isError, text]).toEqual([true, expect.stringMatching(/The tool execute gave no result/)]);
-    const pid = Number(readFileSync(join(me.project, 'pid'), 'utf8'));
-    await expect.poll(() => stillAlive([pid]), { timeout: 30_000 }).toEqual([]);
-  });
-
-  test('an untrusted folder gets an explanation, and stays untrusted', async ({ onTestFinished }) => {
-    const me = actor('edit', false);
-    onTestFinished(me.close);
-    const server = await me.connect();
-    expect(await server.query('edit it', { approval_mode: 'auto_edit' })).toMatchObject({
-      isError: true,
-      text: expect.stringMatching(/trust/i),
-    });
-    expect(existsSync(join(me.home, '.gemini/trustedFolders.json'))).toBe(false);
-    expect((await server.query('just a question')).meta.backend).toBe('cli');
   });
 });

@@ -16,5 +16,6 @@ console.log(`Testing with Gemini CLI ${OLDEST_VERSION}`);
 await run`vitest run test/backends/contract.test.ts -t ${'the cli driver'}`;
 if (!process.argv.includes('--quick')) {
   await run`vitest run test/backends/cli`;
-  await run`vitest run test/e2e/features.test.ts -t ${'on cli|letting Gemini act'}`;
+  const files = ['features', 'schema', 'acting'].map((name) => `test/e2e/${name}.test.ts`);
+  await run`vitest run ${files} -t ${'on cli|letting Gemini act'}`;
 }
