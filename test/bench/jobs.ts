@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Connection } from '../../src/state/connection.ts';
+import { declared } from '../backends/harness.ts';
 import { commitAll } from '../support/repository.ts';
 import { repeat } from './measure.ts';
 
@@ -46,7 +47,11 @@ const exploring =
     writeTree(user.project, count, 200);
     if (name === 'git') commitAll(user.project);
     google.script(
-      ({ body }) => body.contents.at(-1).parts[0].functionResponse?.response.output ?? { calls: [{ name, args }] },
+      (request) =>
+        request.body.contents.at(-1).parts[0].functionResponse?.response.output ?? {
+          // The CLI puts a prefix before the names of our tools.
+          calls: [{ name: declared(request).find((known) => known.endsWith(name)), args }],
+        },
     );
     return query({ prompt: 'hi' }, ['hi'], expected);
   };
@@ -74,7 +79,7 @@ const withStored = (call) => async (context, count) => {
   return call;
 };
 
-export const JOBS = [
+const QUESTIONS = [
   {
     name: 'Prompt, bytes',
     sizes: [400_000, 4_000_000],
@@ -218,3 +223,10 @@ export const JOBS = [
     prepare: withStored(call),
   })),
 ];
+
+/** Those whose size the CLI's driver has to carry too. */
+const ALSO_THROUGH_CLI = /^(?:Attached files of 300|Model searches|Follow-up|Answer, characters)/;
+
+export const JOBS = QUESTIONS.flatMap((job) =>
+  ALSO_THROUGH_CLI.test(job.name) ? [job, { ...job, name: `${job.name}, through the CLI`, accounts: ['cli'] }] : [job],
+);
